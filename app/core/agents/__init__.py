@@ -1,0 +1,1 @@
+"""Agent systems: types, files, checks and edits."""

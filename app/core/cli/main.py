@@ -1,0 +1,43 @@
+"""The command's entry point. Command modules import what they need only when they run."""
+
+import importlib
+import sys
+
+import typer
+
+from ..common.errors import InputError, TrellisError
+from .output import note
+
+_COMMANDS = ["demo", "synth", "optimize", "ask", "eval", "compare", "report", "serve", "check"]
+_GROUPS = ["graph", "dataset", "flow"]
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Turn a graph database and one sentence into a tested, optimized LLM workflow.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(lambda: None)
+    for name in _COMMANDS + _GROUPS:
+        try:
+            module = importlib.import_module(f".{name}", __package__)
+        except ModuleNotFoundError:
+            continue
+        if name in _GROUPS:
+            app.add_typer(module.commands, name=name)
+        else:
+            app.command(name)(module.command)
+    return app
+
+
+def main() -> None:
+    try:
+        build()(prog_name="trellis")
+    except TrellisError as error:
+        note(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except OSError as error:
+        note(f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Errors, settings and file reading, shared by every layer."""

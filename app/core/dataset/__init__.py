@@ -1,0 +1,1 @@
+"""Rows, splits, and the files that hold them."""

@@ -1,0 +1,104 @@
+"""What every graph back end offers. Methods block, and are safe to call from several threads."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from ..common.errors import TrellisError
+from .schema import Schema
+
+
+class QueryError(TrellisError):
+    """The query is at fault: it is wrong, forbidden or too slow. The database is sound."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float = 10.0
+    rows: int = 1000
+
+
+@dataclass(frozen=True)
+class Result:
+    """Rows of JSON-ready values, the same on every back end.
+
+    A node is `{"labels", "properties"}`, a relationship `{"type", "properties"}`, and a path
+    `{"nodes", "relationships"}`. Dates and durations are ISO 8601 text.
+    """
+
+    columns: list[str]
+    rows: list[list[Any]]
+    truncated: bool = False
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+NodeRef = Hashable
+"""Finds a node again by a seek. It holds for one open graph, so it is never stored."""
+
+
+@dataclass(frozen=True)
+class Node:
+    ref: NodeRef
+    labels: tuple[str, ...]
+    properties: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Relationship:
+    ref: Hashable
+    type: str
+    start: Node
+    end: Node
+    properties: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """What some statements did, before they were rolled back."""
+
+    results: list[Result]
+    changes: dict[str, int] = field(default_factory=dict)
+    """Counts of what was created, deleted and set, under the same names on every back end."""
+
+
+class GraphDb(ABC):
+    """A property graph that speaks Cypher. Nothing here changes it for good."""
+
+    limits: Limits = Limits()
+
+    @abstractmethod
+    def query(
+        self, cypher: str, params: Mapping[str, Any] | None = None, *, limits: Limits | None = None
+    ) -> Result:
+        """Run one read-only query that reaches no file or URL, within the limits."""
+
+    @abstractmethod
+    def rehearse(self, statements: Sequence[str]) -> Rehearsal:
+        """Run statements, which may write, in one transaction that is always rolled back."""
+
+    @abstractmethod
+    def schema(self) -> Schema:
+        """Labels, relationship types and their properties. Worked out once."""
+
+    @abstractmethod
+    def node_refs(self, label: str) -> Sequence[NodeRef]:
+        """Nodes with a label, in a stable order. The one scan that sampling needs: kept."""
+
+    @abstractmethod
+    def node(self, ref: NodeRef) -> Node: ...
+
+    @abstractmethod
+    def relationships(self, ref: NodeRef, limit: int) -> list[Relationship]:
+        """At most `limit` of a node's relationships, at a cost that its degree does not set."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,111 @@
+"""The small interface that every model, and every wrapper around one, offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..common.errors import TrellisError
+
+
+class BadReply(TrellisError):
+    """The model answered, but not with anything usable."""
+
+
+class PromptTooLong(BadReply):
+    """The request does not fit the model's context. The server itself is sound."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    schema: dict[str, Any] | None = None
+    """A JSON schema that the reply should follow."""
+    max_tokens: int = 512
+    temperature: float = 0.0
+    sample: int = 0
+    """Tells apart draws of an otherwise equal request: it is the seed, and part of a cache key."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt: int = 0
+    completion: int = 0
+    estimated: bool = False
+    """True when some of the count is ours, because the server gave none."""
+
+    @property
+    def total(self) -> int:
+        return self.prompt + self.completion
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.prompt + other.prompt,
+            self.completion + other.completion,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    usage: Usage
+    """What the reply cost when it was first made, even if this copy came from a cache."""
+    truncated: bool = False
+
+
+class Model(ABC):
+    """A language model. An outage raises InfrastructureError, after any retries."""
+
+    name: str
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply: ...
+
+    async def check(self) -> None:  # noqa: B027
+        """Raise if the model cannot be used, without spending a token."""
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Release connections and memory."""
+
+
+class Wrapper(Model):
+    """A model that adds one concern to another."""
+
+    def __init__(self, inner: Model) -> None:
+        self.inner = inner
+        self.name = inner.name
+
+    async def complete(self, request: Request) -> Reply:
+        return await self.inner.complete(request)
+
+    async def check(self) -> None:
+        await self.inner.check()
+
+    async def aclose(self) -> None:
+        await self.inner.aclose()
+
+
+@dataclass(frozen=True)
+class Models:
+    """The model in each role. The optimizer also writes and reviews dataset rows."""
+
+    executor: Model
+    optimizer: Model
+    judge: Model
+
+    def _distinct(self) -> list[Model]:
+        return list({id(m): m for m in (self.executor, self.optimizer, self.judge)}.values())
+
+    async def check(self) -> None:
+        for model in self._distinct():
+            await model.check()
+
+    async def aclose(self) -> None:
+        for model in self._distinct():
+            await model.aclose()

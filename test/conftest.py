@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Outside data, read in place."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip(f"the outside data is not at {SHARED_DATA}")
+    return SHARED_DATA
+
+
+@pytest.fixture(autouse=True)
+def _own_settings(request, monkeypatch, tmp_path_factory):
+    """Keep the developer's keys, servers and cache out of every test."""
+    for name in list(os.environ):
+        if name.startswith(("LLM_", "OPENAI_", "GRAPH_DB_")):
+            monkeypatch.delenv(name)
+    if not request.node.get_closest_marker("model"):
+        monkeypatch.setenv("TRELLIS_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
