@@ -63,6 +63,8 @@ class Model(ABC):
     """A language model. An outage raises InfrastructureError, after any retries."""
 
     name: str
+    slots: int = 8
+    """How many calls in flight keep the model busy. More only wait."""
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply: ...
@@ -80,6 +82,7 @@ class Wrapper(Model):
     def __init__(self, inner: Model) -> None:
         self.inner = inner
         self.name = inner.name
+        self.slots = inner.slots
 
     async def complete(self, request: Request) -> Reply:
         return await self.inner.complete(request)

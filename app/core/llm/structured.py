@@ -1,13 +1,117 @@
-"""Replies of a known type, with validation errors sent back to the model."""
+"""Replies of a known type, dug out of whatever surrounds them, with errors sent back."""
 
-from collections.abc import Callable, Sequence
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
-from .model import BadReply, Message, Model, Request
+from ..common.prompts import prompt
+from .model import BadReply, Message, Model, Reply, Request
 
 T = TypeVar("T", bound=BaseModel)
+
+_THOUGHT_START = re.compile(r"\s*<(think|thinking)>")
+_THOUGHT_END = re.compile(r"</(think|thinking)>")
+_END_TOKEN = re.compile(r"(?:<[|｜][\w▁]+[|｜]>|</s>|<eos>|<end_of_turn>)\Z")
+_FENCE = re.compile(
+    r"(?P<mark>`{3,}|~{3,})(?:[\w+-]*[ \t]*\r?\n|(?i:json|cypher)\b)?(?P<code>.*?)(?:(?P=mark)|\Z)",
+    re.DOTALL,
+)
+_JSON_START = re.compile(r'\{\s*["}]|\[')
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)*\'')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_DECODER = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
+_MAX_STARTS = 200
+_MAX_PROBLEMS = 4
+_ECHOED = 2000
+
+
+def visible(text: str) -> str:
+    """A reply without the reasoning before it or the end tokens after it."""
+    opened = _THOUGHT_START.match(text)
+    for end in _THOUGHT_END.finditer(text):
+        # Some templates open the block in the prompt. A tag inside a quoted string is data.
+        if opened or not _is_quoted(text, end.start()):
+            text = text[end.end() :]
+            break
+    else:
+        if opened:
+            return ""
+    text = text.strip()
+    while token := _END_TOKEN.search(text, max(0, len(text) - 40)):
+        text = text[: token.start()].rstrip()
+    return text
+
+
+def _is_quoted(text: str, position: int) -> bool:
+    line = text.rfind("\n", 0, position) + 1
+    for string in _STRING.finditer(text, line):
+        if string.end() > position:
+            # An apostrophe inside a word opens no string.
+            return string.start() < position and not text[: string.start()][-1:].isalpha()
+    return False
+
+
+def unfence(text: str) -> str:
+    """The code in a reply: its first fenced block, or else all that is visible."""
+    text = visible(text)
+    for fence in _FENCE.finditer(text):
+        if not _is_quoted(text, fence.start()):
+            return fence["code"].strip()
+    return text
+
+
+def extract_json(text: str) -> Any:
+    """The JSON value that a reply most likely means. Raises ValueError if it has none."""
+    return _json_values(text)[0]
+
+
+def _json_values(text: str) -> list[Any]:
+    """Every reading of a reply as JSON, the likeliest first."""
+    for part in _parts(text):
+        try:
+            return [_DECODER.decode(part)]
+        except (ValueError, RecursionError):
+            continue
+    text = visible(text)
+    found: list[tuple[int, Any]] = []
+    problem, position = "the reply holds no JSON", 0
+    for _ in range(_MAX_STARTS):
+        if not (start := _JSON_START.search(text, position)):
+            break
+        try:
+            value, position = _DECODER.raw_decode(text, start.start())
+            found.append((position - start.start(), value))
+        except json.JSONDecodeError as error:
+            # Skip what did parse: a whole item inside a broken value is not the answer.
+            position = max(error.pos, start.start() + 1)
+            if start[0] != "[":
+                problem = f"the JSON is broken: {error}"
+                position = _end_of_brackets(text, start.start())
+        except (ValueError, RecursionError):
+            raise ValueError("the JSON is too deep or holds too long a number") from None
+    if not found:
+        raise ValueError(problem)
+    found.sort(key=lambda item: -item[0])
+    return [value for _, value in found]
+
+
+def _parts(text: str) -> Iterator[str]:
+    yield text
+    yield visible(text)
+    yield unfence(text)
+
+
+def _end_of_brackets(text: str, start: int) -> int:
+    depth = 0
+    for mark in re.finditer(r'"(?:[^"\\]|\\.)*"?|[{}]', text[start:]):
+        depth += {"{": 1, "}": -1}.get(mark[0], 0)
+        if not depth:
+            return start + mark.end()
+    return len(text)
 
 
 async def ask_for(
@@ -27,16 +131,57 @@ async def ask_for(
     `schema` replaces the type's own JSON schema, to narrow what the model may write.
     """
     conversation = tuple(messages)
-    schema = schema or reply_type.model_json_schema()
+    schema = schema or _schema_of(reply_type)
     problem = "no attempt was allowed"
     for _ in range(attempts):
         reply = await model.complete(Request(conversation, schema, max_tokens, temperature, sample))
+        if reply.truncated and not visible(reply.text):
+            # A reasoning model spent its allowance before it began: there is nothing to correct.
+            problem = f"it used all {max_tokens} tokens before it began to answer"
+            max_tokens *= 8
+            continue
         try:
-            value = reply_type.model_validate_json(reply.text)
+            value = _parse(reply, reply_type)
             if validate:
                 validate(value)
             return value
         except ValueError as error:
-            problem = str(error)
-        conversation += (Message("assistant", reply.text), Message("user", problem))
+            problem = _explain(error)
+        conversation += (
+            Message("assistant", visible(reply.text)[:_ECHOED] or "(nothing)"),
+            Message("user", prompt(__file__, "correct", problem=problem)),
+        )
     raise BadReply(f"{model.name} gave no usable reply: {problem}")
+
+
+@lru_cache(maxsize=256)
+def _schema_of(reply_type: type[BaseModel]) -> dict[str, Any]:
+    return reply_type.model_json_schema()
+
+
+def _parse(reply: Reply, reply_type: type[T]) -> T:
+    if reply.truncated:
+        # Servers close a cut reply's brackets, so that it parses and yet says less than was meant.
+        raise ValueError("it was cut off at the length limit, so it must be shorter")
+    errors = []
+    for value in _json_values(reply.text):
+        text = _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False))
+        try:
+            return reply_type.model_validate_json(text)
+        except ValidationError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _explain(error: ValueError) -> str:
+    """One line, without pydantic's links and its copy of the input."""
+    if not isinstance(error, ValidationError):
+        return " ".join(str(error).split())
+    problems = [
+        f"{'.'.join(map(str, item['loc'])) or 'the reply'}: "
+        + item["msg"].removeprefix("Value error, ")
+        for item in error.errors()
+    ]
+    if (rest := len(problems) - _MAX_PROBLEMS) > 0:
+        problems[_MAX_PROBLEMS:] = [f"and {rest} more"]
+    return " ".join("; ".join(problems).split())
