@@ -1,0 +1,177 @@
+"""The typed content of a run folder: the journal's events, and the final result."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from ..dataset.model import Row
+
+FORMAT_VERSION = 1
+
+StopReason = Literal[
+    "max_rounds",
+    "perfect_score",
+    "plateau",
+    "no_new_edits",
+    "budget_tokens",
+    "budget_usd",
+    "budget_minutes",
+]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Spend(Record):
+    """All that a run has paid for so far. A reply from the cache adds nothing."""
+
+    tokens: int = 0
+    by_role: dict[str, int] = {}
+    calls: int = 0
+    usd: float | None = None
+    """None when no prices were given."""
+    seconds: float = 0.0
+    estimated: bool = False
+    """True when a server gave no count, or when a call was lost in flight."""
+    lost_tokens: int = 0
+    """The most that calls lost in flight can have cost. Caps count it; `tokens` does not."""
+
+
+class Comparison(Record):
+    """Two workflows on the same rows."""
+
+    baseline: float
+    best: float
+    gain: float
+    interval: tuple[float, float]
+    """The paired 95% interval of the gain."""
+    rows: int
+    fixed: int
+    broken: int
+
+
+class HeldOut(Comparison):
+    by_level: dict[str, Comparison]
+    left_out: int
+    """Test rows that have no pair of scores: a verdict was unreadable, or a cap was reached."""
+    significant: bool
+    """Whether the whole interval is above zero."""
+    verdict: str
+
+
+class FrontPoint(Record):
+    """A workflow that no other beats on both quality and cost."""
+
+    round_number: int
+    estimate: float
+    tokens_per_row: float
+    file: str
+    """Relative to the run folder."""
+
+
+class SearchResult(Record):
+    """The run folder's `result.json`."""
+
+    format_version: int = FORMAT_VERSION
+    best_round: int
+    best_score: float
+    """The winner's mean on the rows it was chosen on, which flatters it. See `test`."""
+    rounds: int
+    stop_reason: StopReason
+    stop_detail: str
+    tokens: int
+    usd: float | None
+    spend: Spend
+    test: HeldOut
+    front: list[FrontPoint]
+
+
+class Started(Record):
+    event: Literal["started"] = "started"
+    format_version: int = FORMAT_VERSION
+    name: str
+    task: str
+    seed: int
+    models: dict[str, str]
+    train: list[Row]
+    validation: list[Row]
+    test: list[Row]
+
+
+class Proposed(Record):
+    """A round begins. Round 1 is the template."""
+
+    event: Literal["proposed"] = "proposed"
+    round_number: int
+    parent: int | None = None
+    kind: str = "template"
+    description: str = "The template"
+    reflection: str = ""
+    workflow: str
+    fingerprint: str
+    barred: list[str] = []
+    """Training rows that it quotes or was written from, and so is not scored on."""
+    declined: list[str] = []
+    """Kinds of edit that were tried first, and gave nothing new."""
+
+
+class Stalled(Record):
+    """No kind of edit gave anything new for this parent."""
+
+    event: Literal["stalled"] = "stalled"
+    parent: int
+    declined: list[str]
+
+
+class Score(Record):
+    round_number: int
+    row: str
+    score: float | None
+    """None when no verdict could be had."""
+    tokens: int = 0
+    source: int | None = None
+    """The round whose outcome this inherits, because the edits since could not reach the row."""
+
+
+class Step(Record):
+    """Work that cost something. A step is recorded whole or not at all."""
+
+    event: Literal["step"] = "step"
+    scores: list[Score] = []
+    expansion: Proposed | Stalled | None = None
+    spend: Spend
+
+
+class Judged(Record):
+    """A round ends."""
+
+    event: Literal["judged"] = "judged"
+    round_number: int
+    kept: bool
+    why: str
+    best_round: int
+
+
+class Stopped(Record):
+    """No more rounds will be made."""
+
+    event: Literal["stopped"] = "stopped"
+    reason: StopReason
+    detail: str
+
+
+class Crowned(Record):
+    """The winner is final. Only now is the test split touched."""
+
+    event: Literal["crowned"] = "crowned"
+    best_round: int
+
+
+class Finished(Record):
+    event: Literal["finished"] = "finished"
+    result: SearchResult
+
+
+Event = Started | Step | Judged | Stopped | Crowned | Finished
+EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="event")])
