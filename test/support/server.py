@@ -144,8 +144,6 @@ class Server:
         if lists_models:
             return {"object": "list", "data": [{"id": name} for name in self.models]}
         body = json.loads(body)
-        if not body.get("messages"):
-            return Failure(400, "'messages' is a required property")
         self.bodies.append(body)
         if refusal := self._refusal(body):
             return refusal

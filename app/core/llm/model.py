@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..common.errors import TrellisError
+from ..common.errors import InfrastructureError, TrellisError
 
 
 class BadReply(TrellisError):
@@ -49,6 +49,17 @@ class Usage:
             self.completion + other.completion,
             self.estimated or other.estimated,
         )
+
+
+class Unavailable(InfrastructureError):
+    """A failure that may pass. `spent` is what the lost attempt may have been billed."""
+
+    def __init__(
+        self, message: str, retry_after: float | None = None, spent: Usage | None = None
+    ) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.spent = spent or Usage()
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ..common.prompts import prompt
+from .dialect import schema_note
 from .model import BadReply, Message, Model, Reply, Request
 
 T = TypeVar("T", bound=BaseModel)
@@ -140,6 +141,7 @@ async def ask_for(
             problem = f"it used all {max_tokens} tokens before it began to answer"
             max_tokens *= 8
             continue
+        value = None
         try:
             value = _parse(reply, reply_type)
             if validate:
@@ -147,9 +149,13 @@ async def ask_for(
             return value
         except ValueError as error:
             problem = _explain(error)
+        correction = prompt(__file__, "correct", problem=problem)
+        if value is None and not reply.truncated:
+            # Some servers ignore a schema without a word, so the model may not have seen it.
+            correction += f"\n{schema_note(schema)}"
         conversation += (
             Message("assistant", visible(reply.text)[:_ECHOED] or "(nothing)"),
-            Message("user", prompt(__file__, "correct", problem=problem)),
+            Message("user", correction),
         )
     raise BadReply(f"{model.name} gave no usable reply: {problem}")
 

@@ -1,0 +1,74 @@
+"""Wording a request for a server that refuses some of the protocol's features."""
+
+import json
+import re
+from typing import Any
+
+from ..common.prompts import prompt
+from .model import Request
+
+# Each feature that we can do without, and how a complaint about it reads. When a complaint
+# names none, they are given up in this order.
+_FEATURES = {
+    "json_schema": r"json_schema|response_format|schema|grammar|structured.output",
+    "json_object": r"json_object|response_format|json.mode",
+    "seed": r"\bseed\b",
+    "temperature": r"temperature",
+    "max_tokens": r"max_tokens",
+    "max_completion_tokens": r"max_completion_tokens",
+    "system": r"\bsystem\b.*\b(role|message|prompt)|\brole\b.*\bsystem\b|developer instruction",
+}
+_GUESSABLE = ("json_schema", "json_object", "seed")
+
+
+def word(request: Request, model: str, refused: frozenset[str]) -> dict[str, Any]:
+    """The body of a chat completion that uses none of the refused features."""
+    messages = [{"role": m.role, "content": m.content} for m in request.messages]
+    body: dict[str, Any] = {"model": model, "messages": messages}
+    if "temperature" not in refused:
+        body["temperature"] = request.temperature
+    if "seed" not in refused and (request.sample or request.temperature):
+        body["seed"] = request.sample % 2**31
+    if limits := [name for name in ("max_tokens", "max_completion_tokens") if name not in refused]:
+        body[limits[0]] = request.max_tokens
+    if request.schema and "json_schema" not in refused:
+        described = {"name": "reply", "schema": request.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": described}
+    elif request.schema:
+        # This note says "JSON", without which some servers refuse json_object.
+        note = schema_note(request.schema)
+        if messages[0]["role"] == "system":
+            messages[0]["content"] += f"\n\n{note}"
+        else:
+            messages.insert(0, {"role": "system", "content": note})
+        if "json_object" not in refused:
+            body["response_format"] = {"type": "json_object"}
+    if "system" in refused:
+        body["messages"] = without_system(messages)
+    return body
+
+
+def schema_note(schema: dict[str, Any]) -> str:
+    compact = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    return prompt(__file__, "schema", schema=compact)
+
+
+def without_system(messages: list[dict[str, str]]) -> list[dict[str, str]]:
+    """The same conversation for a model that has no system role."""
+    merged: list[dict[str, str]] = []
+    for message in messages:
+        role = "user" if message["role"] == "system" else message["role"]
+        if merged and merged[-1]["role"] == role:
+            merged[-1]["content"] += f"\n\n{message['content']}"
+        else:
+            merged.append({"role": role, "content": message["content"]})
+    return merged
+
+
+def blame(body: dict[str, Any], complaint: str, *, guess: bool) -> str | None:
+    """The feature of this body to give up after a refusal, if any is left."""
+    used = {*body, body.get("response_format", {}).get("type"), body["messages"][0]["role"]}
+    for feature, pattern in _FEATURES.items():
+        if feature in used and re.search(pattern, complaint, re.IGNORECASE):
+            return feature
+    return next((feature for feature in _GUESSABLE if guess and feature in used), None)

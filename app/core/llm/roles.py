@@ -1,0 +1,177 @@
+"""Which model plays which role, from flags first and then the environment."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from ..common.errors import InputError
+from ..common.settings import setting
+from .model import Model, Models
+from .wrappers import Gate, Limited, Retrying, Spread
+
+LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+_OPENAI = "https://api.openai.com/v1"
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """A model and the servers that have it. With no server, it runs in this process."""
+
+    name: str
+    urls: tuple[str, ...] = ()
+
+
+def open_models(
+    *,
+    endpoints: Sequence[str] | None = (),
+    model: str | None = None,
+    optimizer_model: str | None = None,
+    optimizer_endpoint: str | None = None,
+    judge_model: str | None = None,
+    judge_endpoint: str | None = None,
+    concurrency: int = 8,
+    announce: Callable[[str], None] | None = None,
+) -> Models:
+    """The three roles' models. Nothing is contacted or loaded until `check` or the first call.
+
+    `announce` hears what a local model needs downloaded and prepared, and how that is going.
+    """
+    if concurrency < 1:
+        raise InputError(f"concurrency must be at least 1, not {concurrency}")
+    given = [endpoints] if isinstance(endpoints, str) else list(endpoints or ())
+    urls = _urls(" ".join(given), "--endpoint") or _urls_in(
+        "LLM_ENDPOINT", "OPENAI_BASE_URL", "OPENAI_API_BASE"
+    )
+    name = (model or "").strip() or setting("LLM_NAME", "OPENAI_MODEL")
+    executor = _choose(name, urls, "--model or LLM_NAME")
+    main_keys = _keys("LLM", executor.urls) + _openai_keys()
+    gate = Gate(concurrency)
+    opened: dict[tuple[_Choice, tuple[str | None, ...]], Model] = {}
+
+    def open_once(choice: _Choice, keys: list[tuple[str, str]]) -> Model:
+        chosen = tuple(_key_for(url, keys) for url in choice.urls)
+        if (choice, chosen) not in opened:
+            inner = _remote(choice, chosen) if choice.urls else _local(choice.name, announce)
+            opened[choice, chosen] = Limited(inner, gate)
+        return opened[choice, chosen]
+
+    def role(title: str, own_name: str | None, own_endpoint: str | None) -> Model:
+        prefix = f"LLM_{title.upper()}"
+        own_name = (own_name or "").strip() or setting(f"{prefix}_NAME")
+        own = _urls(own_endpoint, f"--{title}-endpoint") or _urls_in(f"{prefix}_ENDPOINT")
+        choice = executor
+        if own_name or own:
+            inherited = executor.name if executor.urls else None
+            choice = _choose(own_name or inherited, own or urls, f"--{title}-model")
+        return open_once(choice, _keys(prefix, choice.urls) + main_keys)
+
+    return Models(
+        open_once(executor, main_keys),
+        role("optimizer", optimizer_model, optimizer_endpoint),
+        role("judge", judge_model, judge_endpoint),
+    )
+
+
+def _choose(name: str | None, urls: tuple[str, ...], flag: str) -> _Choice:
+    if not name:
+        if urls:
+            raise InputError(f"the server at {_origin(urls[0])} needs a model's name: give {flag}")
+        return _Choice(LOCAL_MODEL)
+    # llama-server names its model after the file, so a server wins unless the file is here.
+    is_gguf = name.lower().endswith(".gguf")
+    if is_gguf and (not urls or Path(name).expanduser().is_file()):
+        return _Choice(name)
+    if urls or _HUB_NAME.fullmatch(name) or Path(name, "config.json").expanduser().is_file():
+        return _Choice(name, urls)
+    if setting("OPENAI_API_KEY"):
+        return _Choice(name, (_OPENAI,))
+    raise InputError(
+        f"no server is set for the model {name!r}: give --endpoint, LLM_ENDPOINT or "
+        "OPENAI_API_KEY, or name a .gguf file or a Hugging Face model (owner/name)"
+    )
+
+
+def _urls_in(*variables: str) -> tuple[str, ...]:
+    return next((urls for name in variables if (urls := _urls(setting(name), name))), ())
+
+
+def _urls(text: str | None, source: str) -> tuple[str, ...]:
+    urls = tuple(dict.fromkeys((text or "").replace(",", " ").split()))
+    for url in urls:
+        try:
+            parts = urlsplit(url)
+            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            sound = False
+        # The value is not repeated: a key pasted into the wrong place would end up in a log.
+        if not sound:
+            raise InputError(f"{source} must be an address such as http://localhost:8000/v1")
+        if "@" in parts.netloc:
+            raise InputError(f"{source} must not hold a password: put the key in LLM_APIKEY")
+    return urls
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _keys(prefix: str, used: tuple[str, ...]) -> list[tuple[str, str]]:
+    """A key is for the servers named beside it, or if none are, for those that its role uses."""
+    variable = f"{prefix}_APIKEY"
+    urls = (_urls_in(f"{prefix}_ENDPOINT") or used) if setting(variable) else ()
+    return [(_origin(url), variable) for url in urls]
+
+
+def _openai_keys() -> list[tuple[str, str]]:
+    if not setting("OPENAI_API_KEY"):
+        return []
+    urls = _urls_in("OPENAI_BASE_URL", "OPENAI_API_BASE") or (_OPENAI,)
+    return [(_origin(url), "OPENAI_API_KEY") for url in urls]
+
+
+def _key_for(url: str, keys: list[tuple[str, str]]) -> str | None:
+    for origin, variable in keys:
+        if origin == _origin(url) and (key := setting(variable)):
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{variable} holds a character that no key has")
+            return key
+    return None
+
+
+def _number(variable: str, default: float, least: float) -> float:
+    try:
+        value = float(setting(variable) or default)
+    except ValueError:
+        value = math.nan
+    if not least <= value < math.inf:
+        raise InputError(f"{variable} must be a number, at least {least:g}")
+    return value
+
+
+def _remote(choice: _Choice, keys: Sequence[str | None]) -> Model:
+    from .endpoint import Endpoint
+    from .remote import RemoteModel
+
+    timeout = _number("LLM_TIMEOUT", 300, least=0.01)
+    models = [
+        RemoteModel(choice.name, Endpoint(url, key, timeout))
+        for url, key in zip(choice.urls, keys, strict=True)
+    ]
+    retries = int(_number("LLM_RETRIES", 5, least=0))
+    return Retrying(Spread(models) if len(models) > 1 else models[0], retries)
+
+
+def _local(name: str, announce: Callable[[str], None] | None) -> Model:
+    from .local.model import LocalModel
+
+    return LocalModel(
+        name,
+        threads=int(_number("TRELLIS_THREADS", 0, least=0)),
+        context=int(_number("TRELLIS_CONTEXT", 16384, least=512)),
+        announce=announce or (lambda _: None),
+    )

@@ -1,0 +1,159 @@
+"""Retries, several servers, and a limit on calls in flight: each wraps the one interface."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
+
+from ..common.errors import InfrastructureError
+from .model import Model, Reply, Request, Unavailable, Usage, Wrapper
+
+_FIRST_WAIT = 0.5
+_LONGEST_WAIT = 60.0
+_REST_SECONDS = 15.0
+
+
+class Retrying(Wrapper):
+    """Tries again while a server is unavailable, and counts what the lost attempts cost."""
+
+    def __init__(
+        self,
+        inner: Model,
+        retries: int = 5,
+        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    ) -> None:
+        super().__init__(inner)
+        self._retries, self._sleep = retries, sleep
+
+    async def complete(self, request: Request) -> Reply:
+        lost = Usage()
+
+        async def attempt() -> Reply:
+            nonlocal lost
+            try:
+                return await self.inner.complete(request)
+            except Unavailable as error:
+                lost += error.spent
+                raise
+
+        retrying = AsyncRetrying(
+            sleep=self._sleep,
+            retry=retry_if_exception_type(Unavailable),
+            wait=_wait,
+            stop=self._gives_up,
+            reraise=True,
+        )
+        reply: Reply = await retrying(attempt)
+        return replace(reply, usage=reply.usage + lost)
+
+    def _gives_up(self, state: RetryCallState) -> bool:
+        # A server that says when to come back is up, and worth more patience.
+        return state.attempt_number > self._retries * (1 if _asked_wait(state) is None else 3)
+
+
+def _asked_wait(state: RetryCallState) -> float | None:
+    error = state.outcome.exception() if state.outcome else None
+    return error.retry_after if isinstance(error, Unavailable) else None
+
+
+def _wait(state: RetryCallState) -> float:
+    # The jitter has a source of its own, so that it never moves a seeded sequence.
+    jitter = random.SystemRandom().random()
+    if (asked := _asked_wait(state)) is not None:
+        return min(asked + jitter / 4, _LONGEST_WAIT)
+    return min(_FIRST_WAIT * 2 ** (state.attempt_number - 1) * (1 - jitter / 4), _LONGEST_WAIT)
+
+
+@dataclass
+class _Replica:
+    model: Model
+    in_flight: int = 0
+    calls: int = 0
+    rests_until: float = 0.0
+
+    def load(self) -> tuple[bool, int, int]:
+        return self.rests_until > time.monotonic(), self.in_flight, self.calls
+
+    def rest(self) -> None:
+        self.rests_until = time.monotonic() + _REST_SECONDS
+
+
+class Spread(Model):
+    """One model on several servers. The least busy takes a call, and one that fails rests."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self.name = models[0].name
+        self._replicas = [_Replica(model) for model in models]
+
+    async def complete(self, request: Request) -> Reply:
+        errors: list[InfrastructureError] = []
+        lost = Usage()
+        for replica in sorted(self._replicas, key=_Replica.load):
+            replica.in_flight += 1
+            replica.calls += 1
+            try:
+                reply = await replica.model.complete(request)
+            except InfrastructureError as error:
+                replica.rest()
+                errors.append(error)
+                lost += error.spent if isinstance(error, Unavailable) else Usage()
+            else:
+                replica.rests_until = 0.0
+                return replace(reply, usage=reply.usage + lost)
+            finally:
+                replica.in_flight -= 1
+        message = "; ".join(map(str, errors))
+        if passing := [error for error in errors if isinstance(error, Unavailable)]:
+            asked = [error.retry_after for error in passing if error.retry_after is not None]
+            raise Unavailable(message, min(asked, default=None), lost)
+        raise InfrastructureError(message)
+
+    async def check(self) -> None:
+        """One server that is up is enough. A wrong key is a mistake wherever it is."""
+
+        async def outage(replica: _Replica) -> str | None:
+            try:
+                await replica.model.check()
+            except Unavailable as error:
+                replica.rest()
+                return str(error)
+            return None
+
+        outages = await asyncio.gather(*map(outage, self._replicas))
+        if all(outages):
+            raise Unavailable("; ".join(map(str, outages)))
+
+    async def aclose(self) -> None:
+        for replica in self._replicas:
+            await replica.model.aclose()
+
+
+class Gate:
+    """A number of places, which several models may share, on whichever event loop runs them."""
+
+    def __init__(self, places: int) -> None:
+        self.places = places
+        self._semaphores: dict[asyncio.AbstractEventLoop, asyncio.Semaphore] = {}
+
+    def place(self) -> asyncio.Semaphore:
+        loop = asyncio.get_running_loop()
+        if loop not in self._semaphores:
+            living = {old: s for old, s in self._semaphores.items() if not old.is_closed()}
+            self._semaphores = living | {loop: asyncio.Semaphore(self.places)}
+        return self._semaphores[loop]
+
+
+class Limited(Wrapper):
+    """Holds calls back until the gate has a place."""
+
+    def __init__(self, inner: Model, gate: Gate) -> None:
+        super().__init__(inner)
+        self.slots = gate.places
+        self._gate = gate
+
+    async def complete(self, request: Request) -> Reply:
+        async with self._gate.place():
+            return await self.inner.complete(request)
