@@ -1,9 +1,12 @@
 """Rows and datasets."""
 
 import hashlib
+import re
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+
+from .render import render_rows, render_value
 
 Level = Literal["L1", "L2", "L3", "L4"]
 TaskType = Literal["query", "non-query"]
@@ -40,12 +43,48 @@ class Row(BaseModel):
     group: str | None = None
     """Rows of one group (one sampled subgraph) stay in one split."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_any_answer(cls, fields: Any) -> Any:
+        """People give an answer as text, a number or a list, and under either name."""
+        if not isinstance(fields, dict):
+            return fields
+        verifier, answer = fields.get("verifier"), fields.get("answer")
+        if answer is None and isinstance(verifier, list):
+            verifier, answer = None, verifier
+        if isinstance(answer, list):
+            answer = [list(item) if isinstance(item, list | tuple) else [item] for item in answer]
+        if verifier in (None, "") and answer is not None:
+            verifier = render_rows(answer) if isinstance(answer, list) else answer
+        return fields | {
+            "verifier": "" if verifier is None else render_value(verifier),
+            "answer": answer if isinstance(answer, list) else None,
+        }
+
+    @field_validator("task", "verifier", "task_subtype", "cypher", "group", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        if isinstance(value, int | float):
+            return render_value(value)
+        return re.sub(r"\r\n?", "\n", value).strip() if isinstance(value, str) else value
+
+    @field_validator("level", mode="before")
+    @classmethod
+    def _as_level(cls, value: Any) -> Any:
+        found = re.fullmatch(r"(?:l|level)?[ _-]*(\d)(?:\.0+)?", str(value).strip().lower())
+        return f"L{found[1]}" if found else value or None
+
+    @field_validator("task_type", mode="before")
+    @classmethod
+    def _as_task_type(cls, value: Any) -> Any:
+        return re.sub(r"^non[ _]?(?=q)", "non-", str(value or "query").strip().lower())
+
     @property
     def id(self) -> str:
         return hashlib.sha256(f"{self.task}\0{self.verifier}".encode()).hexdigest()[:12]
 
 
 class WorkflowTrainDataset(BaseModel):
-    name: str
+    name: str = "dataset"
     task_desc: str = ""
     data: list[Row]

@@ -1,0 +1,90 @@
+"""A row from a record whose fields have whatever names its author gave them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..common.errors import InputError
+from ..common.tables import column_key
+from .model import Row
+
+FORMAT_VERSION = 1
+
+# Each field's names as column keys, the surest first.
+_NAMES = {
+    "task": ("task", "question", "questions", "prompt", "problem", "input", "问题", "任务", "题目"),
+    "verifier": (
+        *("verifier", "expected", "expectedanswer", "expectedoutput", "expectedresult"),
+        *("groundtruth", "gold", "goldanswer", "correctanswer", "referenceanswer", "标准答案"),
+    ),
+    "answer": ("answer", "answers", "答案", "target", "reference", "output", "solution"),
+    "cypher": ("cypher", "cypherquery", "goldcypher", "expectedcypher", "query"),
+    "level": ("level", "级别"),
+    "task_type": ("tasktype",),
+    "task_subtype": ("tasksubtype", "subtype", "category", "type"),
+    "ordered": ("ordered",),
+    "algorithm": ("algorithm",),
+    "group": ("group",),
+}
+_ANSWERING = frozenset({"verifier", "answer", "cypher"})
+
+
+def find_fields(names: Iterable[str]) -> dict[str, str]:
+    """For each field of a row that is there, the name that it goes by."""
+    keys = {column_key(name).strip(":：*"): name for name in names}
+    fields = {}
+    for field, usual in _NAMES.items():
+        if name := next((keys[key] for key in usual if key in keys), None):
+            fields[field] = name
+    if "task" not in fields and "query" in keys:  # With no other question, `query` is it.
+        fields["task"] = keys["query"]
+        if fields["cypher"] == fields["task"]:
+            del fields["cypher"]
+    return fields
+
+
+def missing_field(names: Iterable[str]) -> str | None:
+    fields = find_fields(names)
+    if "task" not in fields:
+        return "task (or question)"
+    return None if _ANSWERING & fields.keys() else "verifier (or answer, expected or cypher)"
+
+
+def to_row(record: Mapping[str, Any], place: str) -> Row:
+    names = find_fields(record)
+    fields = {field: record[name] for field, name in names.items() if not _blank(record[name])}
+    if "task" not in fields:
+        raise InputError(f"{place}: the row has no task (or question)")
+    if not _ANSWERING & fields.keys():
+        raise InputError(f"{place}: the row has no verifier (or answer, expected or cypher)")
+    kind = column_key(str(fields.get("task_subtype")))
+    if kind in ("query", "nonquery") and column_key(names["task_subtype"]) == "type":
+        fields.setdefault("task_type", fields.pop("task_subtype"))
+    try:
+        row = Row.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = names.get(str(fault["loc"][0]), fault["loc"][0])
+        problem = fault["msg"].removeprefix("Input ")
+        raise InputError(f"{place}: {name} is {fault['input']!r:.60}, but {problem}") from error
+    if row.task_type == "non-query" and not row.verifier:
+        raise InputError(f"{place}: a non-query row needs a verifier, a Cypher condition")
+    return row
+
+
+def check_version(version: Any, place: str) -> None:
+    if not str(version).isdecimal() or int(version) < 1:
+        raise InputError(f"{place}: format_version is {version!r:.40}, not a whole number from 1")
+    if int(version) > FORMAT_VERSION:
+        raise InputError(
+            f"{place}: format_version {version} is newer than this Trellis reads "
+            f"({FORMAT_VERSION}); upgrade Trellis"
+        )
+
+
+def _blank(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)  # What pandas leaves in an empty cell.
+    return value is None or (isinstance(value, str) and not value.strip())

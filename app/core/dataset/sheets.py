@@ -1,0 +1,114 @@
+"""Datasets as CSV, TSV and xlsx: the user's own, and the review sheets that we write."""
+
+import csv
+import io
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ..common.documents import parse_json
+from ..common.errors import InputError
+from ..common.tables import Table, column_key, read_table
+from .columns import FORMAT_VERSION, check_version, find_fields, missing_field, to_row
+from .model import Row, WorkflowTrainDataset
+
+_ROW_COLUMNS = (
+    *("level", "task_type", "task_subtype", "task", "verifier"),
+    *("cypher", "answer", "ordered", "algorithm", "group"),
+)
+# On every line, so that they outlast sorting and deleting.
+_DATASET_COLUMNS = ("dataset", "task_desc", "format_version")
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*+"
+# What a spreadsheet would run, or turn into a number, a date or a truth value.
+_NOT_LEFT_ALONE = re.compile(
+    rf"[=+\-@'#＝＋－＠].*|true|false|(?=.*\d)(?:[\W\d]|[etz年月日]|[ap]m|{_MONTH})++",
+    re.IGNORECASE | re.DOTALL,
+)
+_SMALL_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+")
+
+
+def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
+    table = read_table(path, is_header=lambda cells: "task" in find_fields(cells), limit=limit)
+    _check_header(table)
+    fields = find_fields(table.header)
+    about = [table.column(name) for name in _DATASET_COLUMNS]
+    is_export = about[-1] is not None
+    name, task_desc, rows = "", "", []
+    for line, cells in table.rows:
+        place = f"{table.source}, line {line}"
+        if [cell.strip() for cell in cells] == table.header:
+            continue  # Two files were joined.
+        if is_export and table.delimiter:
+            cells = [cell.removeprefix("'") for cell in cells]
+        its_name, its_desc, version = ("" if at is None else cells[at] for at in about)
+        name, task_desc = name or its_name, task_desc or its_desc
+        if version.strip():
+            check_version(version.strip(), place)
+        record: dict[str, Any] = dict(zip(table.header, cells, strict=True))
+        for field, column in fields.items():
+            text = record[column].strip()
+            if _holds_json(field, text, is_export or "verifier" in fields):
+                record[column] = parse_json(text, f"{place}: in the {column} cell")
+            elif field in ("verifier", "answer") and table.delimiter == ";" and not is_export:
+                record[column] = _with_decimal_point(text, place)
+            else:
+                record[column] = text
+        rows.append(to_row(record, place))
+    return WorkflowTrainDataset(name=name or path.stem, task_desc=task_desc, data=rows)
+
+
+def _check_header(table: Table) -> None:
+    if missing := missing_field(table.header):
+        found = ", ".join(repr(name[:30]) for name in table.header[:12])
+        raise table.error(table.header_line, f"no column is named {missing}; found {found}")
+    keys = [column_key(name) for name in table.header]
+    for name in find_fields(table.header).values():
+        if keys.count(column_key(name)) > 1:
+            raise table.error(table.header_line, f"two columns are named {name!r}")
+
+
+def _holds_json(field: str, text: str, has_verifier: bool) -> bool:
+    if field == "answer":
+        return has_verifier and bool(re.match(r"\[\s*[\[\]]", text))
+    return field == "algorithm" and text.startswith("{")
+
+
+def _with_decimal_point(text: str, place: str) -> str:
+    """Spreadsheets that part cells with semicolons write 3.5 as 3,5."""
+    if not _DECIMAL_COMMA.fullmatch(text):
+        return text
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        whole, decimal = text.replace(",", ""), text.replace(",", ".")
+        raise InputError(f"{place}: {text} could mean {whole} or {decimal}; write one of those")
+    return text.replace(".", "").replace(",", ".")
+
+
+def sheet_content(dataset: WorkflowTrainDataset, path: Path) -> str | bytes:
+    """The dataset as the kind of sheet that the path names."""
+    about = [dataset.name, dataset.task_desc, str(FORMAT_VERSION)]
+    lines = [[*_ROW_COLUMNS, *_DATASET_COLUMNS], *(_cells(row) + about for row in dataset.data)]
+    if path.suffix.lower() == ".xlsx":
+        from ..common.workbooks import text_workbook
+
+        return text_workbook(lines, "rows", str(path))
+    text = io.StringIO()
+    # All quoted: a spreadsheet that expects semicolons must not start a cell inside one of ours.
+    delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+    writer.writerows([_inert(cell) for cell in line] for line in lines)
+    return "\ufeff" + text.getvalue()  # Excel reads UTF-8 only after this mark.
+
+
+def _cells(row: Row) -> list[str]:
+    fields = row.model_dump(mode="json") | {"ordered": "yes" if row.ordered else None}
+    values = ("" if fields[name] is None else fields[name] for name in _ROW_COLUMNS)
+    return [v if isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values]
+
+
+def _inert(cell: str) -> str:
+    if _NOT_LEFT_ALONE.fullmatch(cell.strip()) and not _SMALL_INTEGER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
