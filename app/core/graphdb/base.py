@@ -55,19 +55,26 @@ class Relationship:
     properties: dict[str, Any]
 
 
+CHANGES = (
+    *("nodes_created", "nodes_deleted", "relationships_created", "relationships_deleted"),
+    *("properties_set", "labels_added", "labels_removed"),
+)
+
+
 @dataclass(frozen=True)
 class Rehearsal:
     """What some statements did, before they were rolled back."""
 
     results: list[Result]
     changes: dict[str, int] = field(default_factory=dict)
-    """Counts of what was created, deleted and set, under the same names on every back end."""
+    """A count for each name in `CHANGES`. Removing a property counts as setting it."""
 
 
 class GraphDb(ABC):
     """A property graph that speaks Cypher. Nothing here changes it for good."""
 
     limits: Limits = Limits()
+    can_rehearse: bool = True
 
     @abstractmethod
     def query(

@@ -1,0 +1,63 @@
+"""`trellis graph`: look at a graph as a model would."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from . import options
+from .output import emit_json, note, say, table
+
+commands = typer.Typer(help="Look at a graph.", no_args_is_help=True)
+
+Graph = Annotated[
+    str, typer.Argument(help="A bolt:// or neo4j:// address, or a graph file or folder.")
+]
+
+
+@commands.command()
+def info(graph: Graph, exclude: options.Exclude = None, as_json: options.Json = False) -> None:
+    """Show the labels, relationship types and properties, with counts."""
+    from ..graphdb.open import open_graph
+
+    with open_graph(graph, exclude=exclude or ()) as database:
+        schema = database.schema()
+    if as_json:
+        emit_json(asdict(schema))
+        return
+    say(f"{schema.node_count:,} nodes, {schema.relationship_count:,} relationships\n")
+    table(["label", "nodes"], [(node.label, f"{node.count:,}") for node in schema.nodes])
+    if schema.relationships:
+        say()
+        links = [(r.type, r.start, r.end, f"{r.count:,}") for r in schema.relationships]
+        table(["type", "from", "to", "relationships"], links)
+    say(f"\nThe schema as a model reads it:\n{schema.describe()}")
+
+
+@commands.command()
+def query(
+    graph: Graph,
+    cypher: Annotated[str, typer.Argument(help="One read-only Cypher query.")],
+    exclude: options.Exclude = None,
+    query_timeout: options.QueryTimeout = 10.0,
+    max_rows: Annotated[int, typer.Option(min=1, help="The most rows to return.")] = 1000,
+    as_json: options.Json = False,
+) -> None:
+    """Run a query, under the same guards as a model's."""
+    from ..graphdb.base import Limits
+    from ..graphdb.open import open_graph
+
+    limits = Limits(seconds=query_timeout, rows=max_rows)
+    with open_graph(graph, limits=limits, exclude=exclude or ()) as database:
+        result = database.query(cypher)
+    if as_json:
+        emit_json(result.records())
+    else:
+        table(result.columns, ([_cell(value) for value in row] for row in result.rows))
+    if result.truncated:
+        note(f"warning: truncated to the first {max_rows:,} rows; --max-rows raises the cap")
+
+
+def _cell(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,139 @@
+"""The Neo4j back end, over Bolt. It needs no plugin, and never commits."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import neo4j
+from neo4j import exceptions, graph, spatial
+from neo4j import time as temporal
+
+from ..common.errors import InfrastructureError, InputError, TrellisError
+from . import values
+from .address import Address
+from .base import CHANGES, Limits, QueryError, Rehearsal
+from .guarded import GuardedGraph, Rows, too_big, too_slow
+
+_CONNECT_SECONDS = 5
+
+
+class Neo4jGraph(GuardedGraph):
+    def __init__(self, address: Address, limits: Limits, *, allow_writes: bool = False) -> None:
+        super().__init__(limits)
+        self.can_rehearse = allow_writes
+        self._address = address
+        self._rehearsing = threading.Lock()
+        # Without a handler, logging would print the driver's own account of each failure.
+        if not (log := logging.getLogger("neo4j")).handlers:
+            log.addHandler(logging.NullHandler())
+        self._driver = neo4j.GraphDatabase.driver(
+            address.uri,
+            auth=(address.username, address.password) if address.password else None,
+            connection_timeout=_CONNECT_SECONDS,
+            connection_acquisition_timeout=2 * _CONNECT_SECONDS,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+
+    def rehearse(self, statements: Sequence[str]) -> Rehearsal:
+        if not self.can_rehearse:
+            raise InputError(
+                "write tasks on Neo4j need --allow-writes (allow_writes=True); "
+                "every change is rolled back"
+            )
+        texts = [self._check(statement, writes=True) for statement in statements]
+        results, changes = [], Counter[str]()
+        # One at a time: two would wait for each other's locks, and one be blamed for a deadlock.
+        with self._rehearsing, self._transaction(neo4j.WRITE_ACCESS, self.limits) as transaction:
+            for text in texts:
+                cursor = transaction.run(text)
+                results.append(self._result(_take(cursor, self.limits), self.limits))
+                counters = cursor.consume().counters
+                changes.update({name: getattr(counters, name) for name in CHANGES})
+        return Rehearsal(results, {name: changes[name] for name in CHANGES})
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def _read(self, cypher: str, params: Mapping[str, Any], limits: Limits) -> Rows:
+        with self._transaction(neo4j.READ_ACCESS, limits) as transaction:
+            return _take(transaction.run(cypher, dict(params)), limits)
+
+    @contextmanager
+    def _transaction(self, mode: str, limits: Limits) -> Iterator[neo4j.Transaction]:
+        """A transaction that is rolled back. If this process dies, the server does that."""
+        started = time.monotonic()
+        try:
+            with self._driver.session(
+                database=self._address.database,
+                default_access_mode=mode,
+                fetch_size=min(limits.rows + 1, 10_000),
+            ) as session:
+                transaction = session.begin_transaction(timeout=max(limits.seconds, 0.001))
+                try:
+                    yield transaction
+                finally:
+                    transaction.close()
+        except (exceptions.Neo4jError, exceptions.DriverError, OSError) as error:
+            raise self._explain(error, limits) from None
+        # The server looks at its clocks only every few seconds.
+        if time.monotonic() - started > limits.seconds:
+            raise too_slow(limits)
+
+    def _explain(self, error: Exception, limits: Limits) -> TrellisError:
+        address = self._address
+        if not isinstance(error, exceptions.Neo4jError):
+            return InfrastructureError(
+                f"cannot reach Neo4j at {address.uri}: is it running, with Bolt on that port?"
+            )
+        code, message = error.code or "", (error.message or "").partition("\n")[0]
+        if isinstance(error, exceptions.AuthError) or "AuthenticationRateLimit" in code:
+            return InputError(
+                f"authentication failed at {address.uri}: "
+                + ("wrong password" if address.password else "no password")
+                + f" for user {address.username!r} (see GRAPH_DB_USERNAME and GRAPH_DB_PASSWORD)"
+            )
+        if "DatabaseNotFound" in code or "CredentialsExpired" in code:
+            return InputError(f"{address.uri}: {message}")
+        if "TimedOut" in code or "LockClientStopped" in code:
+            return too_slow(limits)
+        if "Memory" in code or "StackOverFlow" in code:
+            return too_big()
+        if isinstance(error, exceptions.ClientError) or ".Statement." in code:
+            return QueryError(message[:400])
+        return InfrastructureError(f"Neo4j at {address.uri} failed: {message}")
+
+    def _plain(self, value: Any) -> Any:
+        match value:
+            case None | str() | int():
+                return value
+            case float():
+                return values.number(value)
+            case graph.Node():
+                return self._plain_node(value.labels, dict(value))
+            case graph.Relationship():
+                return self._plain_relationship(value.type, dict(value))
+            case graph.Path():
+                return self._plain({"nodes": value.nodes, "relationships": value.relationships})
+            case temporal.Duration():
+                return values.duration(value.months, value.days, value.seconds, value.nanoseconds)
+            case temporal.Date() | temporal.DateTime() | temporal.Time():
+                return values.instant(value.to_native())
+            case spatial.Point():
+                geographic = isinstance(value, spatial.WGS84Point)
+                axes = ("longitude", "latitude", "height") if geographic else ("x", "y", "z")
+                return dict(sorted(zip(axes, value, strict=False)))
+            case dict():
+                return {key: self._plain(item) for key, item in sorted(value.items())}
+            case list() | tuple() | bytes() | bytearray():
+                return [self._plain(item) for item in value]
+        return self._plain(value.to_native()) if hasattr(value, "to_native") else str(value)
+
+
+def _take(cursor: neo4j.Result, limits: Limits) -> Rows:
+    return Rows(list(cursor.keys()), [list(record) for record in islice(cursor, limits.rows + 1)])

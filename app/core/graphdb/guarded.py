@@ -1,0 +1,175 @@
+"""What the back ends share: the guards, the exclusions, the schema and the sampling primitives."""
+
+import difflib
+import threading
+from abc import abstractmethod
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..common.errors import InputError
+from . import guard
+from .base import GraphDb, Limits, Node, NodeRef, QueryError, Relationship, Result
+from .cypher import quote, tokenize
+from .schema import Schema, is_excluded
+from .survey import Survey
+
+# For our own queries, which may read a whole label.
+_SCAN = Limits(seconds=600, rows=2**62)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A result in the engine's own values. One row past the cap shows that it was cut."""
+
+    columns: list[str]
+    values: list[list[Any]]
+
+
+class GuardedGraph(GraphDb):
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self._excluded: frozenset[str] = frozenset()
+        self._schema: Schema | None = None
+        self._refs: dict[str, tuple[NodeRef, ...]] = {}
+        self._scanning = threading.Lock()
+
+    @abstractmethod
+    def _read(self, cypher: str, params: Mapping[str, Any], limits: Limits) -> Rows:
+        """Run a query that is known to be allowed, in a mode that cannot write."""
+
+    @abstractmethod
+    def _plain(self, value: Any) -> Any:
+        """One of the engine's values, made JSON-ready."""
+
+    def exclude(self, names: Collection[str]) -> None:
+        """Hide labels, relationship types and properties. Call it before anything else."""
+        if not names:
+            return
+        owners = {*self._names("labels"), *self._names("relationshipTypes")}
+        keys = set(self._names("propertyKeys"))
+
+        def exists(name: str) -> bool:
+            splits = ((name[:at], name[at + 1 :]) for at, c in enumerate(name) if c == ".")
+            return name in owners | keys or any(a in owners and b in keys for a, b in splits)
+
+        wanted = [
+            p.strip() for name in names for p in ([name] if exists(name) else name.split(","))
+        ]
+        for name in wanted:
+            # A misspelt name would quietly show a model what it was meant to hide.
+            if not exists(name):
+                close = difflib.get_close_matches(name, sorted(owners | keys), n=1)
+                hint = f"; did you mean {close[0]!r}?" if close else ""
+                raise InputError(f"cannot exclude {name!r}: the graph has no such name{hint}")
+        self._excluded = frozenset(wanted)
+
+    def is_empty(self) -> bool:
+        return not self._rows("MATCH (n) RETURN 1 LIMIT 1")
+
+    def query(
+        self, cypher: str, params: Mapping[str, Any] | None = None, *, limits: Limits | None = None
+    ) -> Result:
+        limits = limits or self.limits
+        return self._result(self._read(self._check(cypher), params or {}, limits), limits)
+
+    def schema(self) -> Schema:
+        with self._scanning:
+            if self._schema is None:
+                survey = Survey(self._rows, self._plain)
+                whole = survey.schema(self._names("labels"), self._names("relationshipTypes"))
+                self._schema = whole.without(self._excluded) if self._excluded else whole
+            return self._schema
+
+    def node_refs(self, label: str) -> Sequence[NodeRef]:
+        with self._scanning:
+            if label not in self._refs:
+                where = f"WHERE {self._shown('n')}" if self._excluded else ""
+                rows = self._rows(f"MATCH (n:{quote(label)}) {where} RETURN elementId(n)")
+                # Element ids end in a number: by length first is by that number.
+                self._refs[label] = tuple(sorted((r for (r,) in rows), key=lambda r: (len(r), r)))
+            return self._refs[label]
+
+    def node(self, ref: NodeRef) -> Node:
+        rows = self._rows("MATCH (n) WHERE elementId(n) = $ref RETURN n", ref=ref)
+        if not rows:
+            raise QueryError(f"the graph has no node {ref!r}")
+        return self._node(ref, rows[0][0])
+
+    def relationships(self, ref: NodeRef, limit: int) -> list[Relationship]:
+        # Each direction is read on its own, so that a hub's many do not crowd out its few.
+        sides = [self._side(ref, arrow, limit) for arrow in ("-[r]->", "<-[r]-")]
+        turns = sorted((turn, side) for side in (0, 1) for turn in range(len(sides[side])))
+        found = {sides[side][turn].ref: sides[side][turn] for turn, side in turns}
+        return list(found.values())[:limit]
+
+    def _side(self, ref: NodeRef, arrow: str, limit: int) -> list[Relationship]:
+        if limit <= 0:
+            return []
+        hidden = sorted(self._excluded)
+        shown = f"AND NOT type(r) IN $hidden AND {self._shown('m')}" if hidden else ""
+        rows = self._rows(
+            f"MATCH (n){arrow}(m) WHERE elementId(n) = $ref {shown} "
+            f"RETURN elementId(r), r, elementId(m), m, n LIMIT {int(limit)}",
+            ref=ref,
+            hidden=hidden,
+        )
+        if not rows:
+            return []
+        here, found = self._node(ref, rows[0][-1]), []
+        for link_ref, raw_link, other_ref, raw_other, _ in rows:
+            link, other = self._plain(raw_link), self._node(other_ref, raw_other)
+            start, end = (here, other) if arrow.endswith(">") else (other, here)
+            found.append(Relationship(link_ref, link["type"], start, end, link["properties"]))
+        return found
+
+    def _shown(self, variable: str) -> str:
+        return " AND ".join(f"NOT {variable}:{quote(name)}" for name in sorted(self._excluded))
+
+    def _node(self, ref: NodeRef, raw: Any) -> Node:
+        node = self._plain(raw)
+        return Node(ref, tuple(node["labels"]), node["properties"])
+
+    def _names(self, procedure: str) -> list[str]:
+        return [name for (name,) in self._rows(f"CALL db.{procedure}()")]
+
+    def _rows(self, cypher: str, **params: Any) -> list[list[Any]]:
+        return self._read(cypher, params, _SCAN).values
+
+    def _check(self, cypher: str, *, writes: bool = False) -> str:
+        text = guard.check(cypher, writes=writes)
+        if self._excluded:
+            tokens = tokenize(text)
+            for before, token in zip(tokens, tokens[1:], strict=False):
+                if before.text in (".", ":") and token.is_name and token.value in self._excluded:
+                    raise QueryError(f"{token.value} is excluded from this graph")
+        return text
+
+    def _result(self, rows: Rows, limits: Limits) -> Result:
+        kept = [[self._plain(value) for value in row] for row in rows.values[: limits.rows]]
+        return Result(rows.columns, kept, truncated=len(rows.values) > limits.rows)
+
+    def _plain_node(self, labels: Iterable[str], properties: Mapping[str, Any]) -> dict[str, Any]:
+        names = sorted(labels)
+        return {"labels": names, "properties": self._plain_properties(names, properties)}
+
+    def _plain_relationship(self, name: str, properties: Mapping[str, Any]) -> dict[str, Any]:
+        return {"type": name, "properties": self._plain_properties([name], properties)}
+
+    def _plain_properties(self, owners: list[str], properties: Mapping[str, Any]) -> dict[str, Any]:
+        hidden = self._excluded
+        if hidden and not hidden.isdisjoint(owners):
+            return {}
+        return {
+            key: self._plain(value)
+            for key, value in sorted(properties.items())
+            if value is not None and not (hidden and is_excluded(key, owners, hidden))
+        }
+
+
+def too_slow(limits: Limits) -> QueryError:
+    return QueryError(f"the query timed out: it passed the time limit of {limits.seconds:g} s")
+
+
+def too_big() -> QueryError:
+    return QueryError("the query needs too much memory: connect its patterns, or filter earlier")
