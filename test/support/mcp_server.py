@@ -1,0 +1,44 @@
+"""An MCP server for tests. Run as a script: with no argument on stdio, or `TRANSPORT PORT`."""
+
+import asyncio
+import os
+import sys
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+
+server = MCPServer("test")
+
+
+@server.tool()
+def shout(text: str) -> str:
+    """Say it louder."""
+    return text.upper()
+
+
+@server.tool()
+def refuse() -> str:
+    raise ToolError("not today")
+
+
+@server.tool()
+async def dawdle() -> str:
+    await asyncio.sleep(60)
+    return "late"
+
+
+@server.tool()
+def process() -> int:
+    return os.getpid()
+
+
+@server.tool()
+def crash() -> str:
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        server.run(sys.argv[1], host="127.0.0.1", port=int(sys.argv[2]))
+    else:
+        server.run()
