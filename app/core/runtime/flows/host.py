@@ -1,0 +1,163 @@
+"""What one run lends to the engine: the model, the sandbox, the network and the tools.
+
+The engine calls these from its own threads, while the model and the tools live on the event loop.
+"""
+
+import asyncio
+import contextvars
+import json
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ...common.errors import TrellisError
+from ...llm.model import BadReply, Model, Reply, Request, Usage
+from ..mcp import Server, Tool, ToolFailed
+from .placeholders import placeholder
+from .sandbox import Sandbox
+from .trace import CannotRun, NodeFailed, Secrets
+
+T = TypeVar("T")
+Outputs = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a run may reach, and for how long. By default that is the model alone."""
+
+    hosts: Sequence[str] = ()
+    fixtures: Mapping[str, Any] = field(default_factory=dict)
+    """A node's outputs, or just its text, under its id, its title or its tool's name."""
+    tools: Sequence[tuple[Server, Tool]] = ()
+    seconds: float = 1200
+    sandbox_seconds: float = 10
+
+
+class Host:
+    def __init__(
+        self,
+        model: Model | None,
+        access: Access,
+        declared: Mapping[str, Mapping[str, str]],
+        ports: Mapping[str, str] | None = None,
+    ) -> None:
+        """`declared` has each node's output types. `ports` steers the run, and makes it a probe."""
+        from .network import Network
+
+        self.model, self.access, self.declared, self.ports = model, access, declared, ports
+        self.secrets = Secrets()
+        self.sandbox = Sandbox(access.sandbox_seconds)
+        self.network = Network(access.hosts, self.secrets)
+        self.usage = Usage()
+        self.notes: dict[str, str] = {}
+        self.halted: tuple[str, TrellisError] | None = None
+        self.abort: Callable[[], None] = lambda: None
+        self._context = contextvars.copy_context()
+        self._waiting: set[Future[Any]] = set()
+        with suppress(RuntimeError):  # A flow is also built, but not run, with no loop.
+            self._loop = asyncio.get_running_loop()
+
+    @property
+    def probing(self) -> bool:
+        return self.ports is not None
+
+    def halt(self, node: str, error: TrellisError) -> None:
+        self.halted = self.halted or (node, error)
+        self.abort()
+        for future in list(self._waiting):
+            future.cancel()
+
+    @contextmanager
+    def serving(self, node: str) -> Iterator[None]:
+        """The engine treats every error as the node's. Those that are not must end the run."""
+        if self.halted:
+            raise NodeFailed("the run was stopped")
+        try:
+            yield
+        except (NodeFailed, BadReply, ToolFailed):
+            raise
+        except TrellisError as error:
+            self.halt(node, error)
+            raise
+
+    def complete(self, node: str, request: Request) -> Reply:
+        with self.serving(node):
+            reply = self._wait(self._complete(request))
+        if self.probing:
+            self.notes[node] = "placeholder"
+        elif reply.truncated:
+            self.notes[node] = f"the reply was cut at {request.max_tokens} tokens"
+        return reply
+
+    def has_fixture(self, node: str, data: Mapping[str, Any]) -> bool:
+        return any(name in self.access.fixtures for name in _names(node, data))
+
+    def stand_in(self, node: str, data: Mapping[str, Any], arguments: Outputs) -> Outputs:
+        """The outputs of a node that the engine does not run."""
+        names = _names(node, data)
+        with self.serving(node):
+            for name in names:
+                if name in self.access.fixtures:
+                    self.notes[node] = "fixture"
+                    return self._shaped(node, self.access.fixtures[name])
+            if self.probing:
+                return self.placeholders(node)
+            for server, tool in (p for n in names for p in self.access.tools if p[1].name == n):
+                self.notes[node] = f"MCP tool {tool.name}"
+                known = tool.input_schema.get("properties") or arguments
+                given = {name: value for name, value in arguments.items() if name in known}
+                return self._shaped(node, self._wait(server.call(tool.name, given)))
+            what = f"the tool {data['tool_name']}" if data.get("tool_name") else "this node"
+            raise CannotRun(
+                f"{what} runs only on its platform: give its outputs with --fixtures, "
+                f"or an MCP server that has a tool called {names[-1]!r} with --mcp"
+            )
+
+    def placeholders(self, node: str, reason: str = "") -> Outputs:
+        self.notes[node] = f"placeholder, because {reason}" if reason else "placeholder"
+        outputs = {name: placeholder(kind) for name, kind in self.declared[node].items()}
+        return outputs | ({"status_code": 200, "body": "{}"} if "status_code" in outputs else {})
+
+    def _shaped(self, node: str, reply: Any) -> Outputs:
+        """A reply as the node's outputs, with empty lists for those that it leaves out."""
+        declared = self.declared[node]
+        outputs: Outputs = {name: [] for name, kind in declared.items() if kind.startswith("array")}
+        if isinstance(reply, dict) and (not declared or reply.keys() & declared.keys()):
+            return outputs | reply
+        text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
+        if declared.get("result") == "array[object]":
+            passages = reply if isinstance(reply, list) else [text]
+            return {"result": [p if isinstance(p, dict) else {"content": p} for p in passages]}
+        if "json" in outputs:
+            with suppress(ValueError):
+                parsed = json.loads(text)
+                items = parsed if isinstance(parsed, list) else [parsed]
+                outputs["json"] = [item for item in items if isinstance(item, dict)]
+        if "status_code" in declared:
+            outputs |= {"status_code": 200, "headers": {}}
+        texts = [name for name, kind in declared.items() if kind == "string"]
+        return outputs | {texts[0] if texts else "text": text}
+
+    async def _complete(self, request: Request) -> Reply:
+        if self.model is None:
+            raise CannotRun("this node needs a model, and the run has none")
+        reply = await self.model.complete(request)
+        self.usage += reply.usage
+        return reply
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        future = self._context.copy().run(asyncio.run_coroutine_threadsafe, work, self._loop)
+        self._waiting.add(future)
+        try:
+            if self.halted:
+                future.cancel()
+            return future.result()
+        finally:
+            self._waiting.discard(future)
+
+
+def _names(node: str, data: Mapping[str, Any]) -> list[str]:
+    """What a fixture or a tool may be called, the most specific first."""
+    return [str(name) for name in (node, data.get("title"), data.get("tool_name")) if name]
