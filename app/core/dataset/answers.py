@@ -1,0 +1,61 @@
+"""Working out each row's answer from its Cypher."""
+
+import re
+
+from ..graphdb.base import GraphDb
+from .ambiguity import Ambiguous, order_is_determined, same_rows, single_answer
+from .model import Row, WorkflowTrainDataset
+from .render import render_rows
+
+_EXTREME = r"(?:\w+est|most|least|high|low|first|last)"
+_ORDER = re.compile(
+    rf"""\b(?: in\ (?:\w+\ ){{0,2}}order\b(?!\ (?:to\b|[\#\d])) | order(?:ed)?\ (?:them\ )?by
+        | sorted | sort\ (?!of)\w+ | ranked\ (?:by|from) | rank\ (?:the|them|all) | ascending
+        | descending | alphabetical(?:ly)? | chronological(?:ly)? | from\ a\ to\ z
+        | {_EXTREME}(?:\ \w+)?\ to\ (?:the\ )?{_EXTREME}
+        | (?:\w+est|most\ \w+|least\ \w+)\ first
+    )\b | 排序 | 排列 | 顺序 | 升序 | 降序 | 依次 | [从由].{{1,2}}到[高低大小多少早晚新旧远近]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_QUOTED = re.compile(r"""(?<!\w)'.+?'(?!\w)|".+?"|“.+?”|《.+?》""")
+
+
+def unquoted(question: str) -> str:
+    """A question without the titles and phrases that it quotes, whose words ask for nothing."""
+    return _QUOTED.sub("X", question)
+
+
+def asks_for_order(question: str) -> bool:
+    """`The top five` names a set; `the top five, best first` asks for an order."""
+    return bool(_ORDER.search(unquoted(question)))
+
+
+def complete(
+    dataset: WorkflowTrainDataset, graph: GraphDb | None
+) -> tuple[WorkflowTrainDataset, list[tuple[Row, str]]]:
+    """The rows that can be scored, with their answers, and the others, each with the reason."""
+    kept, set_aside = [], []
+    for row in dataset.data:
+        if graph is not None and row.cypher and row.task_type == "query" and not row.algorithm:
+            try:
+                kept.append(_answered(row, row.cypher, graph))
+            except Ambiguous as ambiguous:
+                set_aside.append((row, ambiguous.reason))
+        elif row.verifier:
+            kept.append(row)
+        else:
+            set_aside.append((row, "it has no answer, and working one out needs a graph"))
+    return dataset.model_copy(update={"data": kept}), set_aside
+
+
+def _answered(row: Row, cypher: str, graph: GraphDb) -> Row:
+    rows = single_answer(graph, cypher).rows
+    if row.answer is not None and same_rows(row.answer, rows):
+        return row
+    wants_order = row.ordered or asks_for_order(row.task)
+    ordered = wants_order and len(rows) > 1 and order_is_determined(graph, cypher)
+    # The author's own wording stays, unless it was written for an answer that no longer holds.
+    verifier = row.verifier if row.verifier and row.answer is None else render_rows(rows)
+    return Row.model_validate(
+        dict(row) | {"answer": rows, "verifier": verifier, "ordered": ordered}
+    )

@@ -1,0 +1,91 @@
+"""Which columns of the expected result the question asks for.
+
+A query often returns more than was asked: the year beside a title, or the count it ranked by.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..dataset.answers import asks_for_order, unquoted
+from ..dataset.model import Row
+from ..dataset.projections import projections
+
+_COUNTING = re.compile(r"(?i)\bhow (?:many|much|often)\b|^count\b|多少|几[个部位次条家]")
+_ASKS_MORE = re.compile(
+    r"""\b(?: (?:and|with|plus|including|as\ well\ as)\ (?:their|its|his|her|how|wh\w+|show|give)
+        | and\ (?:the|corresponding|respective|list|in\ wh\w+|by\ (?:how|whom)) | (?:along|together)\ with
+        | with\ the\ (?:number|count|total|amount) | (?:for|of|in|by|did|does|has)\ each | per
+        | pairs? | respectively | breakdown | distribution
+    )\b | 分别 | 以及 | 及其 | 和它 | 各 | 每 | [?？].*[?？]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# What is asked for is named before the first of these: "the titles | of movies released in 1999".
+_AFTER_THE_HEAD = re.compile(
+    r"(?i)(?<=\w) (?:of|for|in|on|at|to|from|by|with|that|who|whose|whom|which|where|when|has|have"
+    r"|had|did|does|do|born|\w{2,}ed)\b"
+)
+_GENERIC = frozenset({"name", "title", "num", "number", "count", "collect", "distinct", "the"})
+_SYNONYMS = {"people": "person", "film": "movie", "average": "avg"}
+
+
+def is_counting(question: str) -> bool:
+    return bool(_COUNTING.search(unquoted(question)))
+
+
+def is_ordered(row: Row) -> bool:
+    """Where the database gave the answer, the row itself says if its order is determined."""
+    return row.ordered or (not row.cypher and not row.algorithm and asks_for_order(row.task))
+
+
+def asked_columns(row: Row, answer: Sequence[Sequence[Any]]) -> list[int]:
+    """The columns that an answer must have. In doubt, that is all of them."""
+    columns = list(range(len(answer[0])))
+    question = unquoted(row.task)
+    head = _AFTER_THE_HEAD.split(question, maxsplit=1)[0]
+    if len(columns) == 1 or _ASKS_MORE.search(question) or re.search(r"\band\b|,", head):
+        return columns
+    numeric = [at for at in columns if all(_is_number(line[at]) for line in answer)]
+    if is_counting(head):
+        return numeric if numeric and len(answer) == 1 else columns
+
+    vocabulary = _column_words(row.cypher, len(columns))
+    own = [at for at in columns if vocabulary[at][0] & _words(head)]
+    labelled = [at for at in columns if at not in numeric and vocabulary[at][1] & _words(head)]
+    naming = [at for at in columns if at not in numeric]
+    if own:
+        # "The ratings of his films" says little unless each comes with its film.
+        return columns if len(answer) > 1 and set(own) <= set(numeric) else own
+    if labelled:
+        return [at for at in labelled if vocabulary[at] == vocabulary[labelled[0]]]
+    if not naming or re.search(r"(?i)^(?:when|where|how)\b|^what (?:is|was)\b|时候|哪年", head):
+        return columns
+    if not row.cypher:
+        return naming
+    return [at for at in naming if vocabulary[at] == vocabulary[naming[0]]]
+
+
+def _is_number(value: Any) -> bool:
+    return value is None or (isinstance(value, int | float) and not isinstance(value, bool))
+
+
+def _words(text: str) -> set[str]:
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text))
+    stems = (re.sub(r"(?:ie|e|y)?s?$", "", _SYNONYMS.get(w.removesuffix("s"), w)) for w in words)
+    return set(stems) - {generic.removesuffix("e") for generic in _GENERIC}
+
+
+def _column_words(cypher: str | None, width: int) -> list[tuple[set[str], set[str]]]:
+    """For each column, the words of its own name, and those of its node's label."""
+    clauses = projections(cypher or "")
+    if not cypher or not clauses or len(clauses[-1].items) != width:
+        return [(set(), set())] * width
+    labels = dict(re.findall(r"\(\s*(\w+)\s*:\s*`?([\w ]+)", cypher))
+    described = []
+    for item in clauses[-1].items:
+        names = re.findall(r"\w+", item.expression)
+        # `num_movies` counts movies; it is not what "which movies" asks for.
+        counts = re.search(r"(?i)count|num|size\(|total", f"{item.expression} {item.alias}")
+        own = set() if counts else _words(" ".join([*names[-1:], item.alias or ""]))
+        described.append((own, _words(" ".join(labels.get(name, "") for name in names))))
+    return described
