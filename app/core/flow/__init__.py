@@ -1,0 +1,1 @@
+"""Dify- and Coze-style workflows: their types, checks and repairs."""

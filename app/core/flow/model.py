@@ -1,0 +1,54 @@
+"""The Flow: typed nodes, and edges from their ports."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict
+
+from .nodes import MAIN_PORT, Node
+from .parts import Part, Variable
+
+_ARROW = re.compile(r"([^:]+?)(?::(.+?))? *-> *(.+)")
+
+
+class Edge(Part):
+    source: str
+    target: str
+    port: str = MAIN_PORT
+    carried: dict[str, Any] = {}
+
+    @classmethod
+    def parse(cls, text: str) -> "Edge | None":
+        """From `source -> target` or `source:port -> target`."""
+        found = _ARROW.fullmatch(text.strip())
+        return found and cls(source=found[1], port=found[2] or MAIN_PORT, target=found[3])
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.source, self.port, self.target
+
+    def __str__(self) -> str:
+        port = "" if self.port == MAIN_PORT else f":{self.port}"
+        return f"{self.source}{port} -> {self.target}"
+
+
+class Flow(Part):
+    """A workflow as written, sound or not: `checks.check` says which."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: str = ""
+    description: str = ""
+    mode: Literal["workflow", "chat"] = "workflow"
+    environment: dict[str, Variable] = {}
+    conversation: dict[str, Variable] = {}
+    nodes: tuple[Node, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    carried: dict[str, Any] = {}
+
+    def node(self, node_id: str) -> Node:
+        """One node, by a scan. `Scope.nodes` is the index, for many look-ups."""
+        return {node.id: node for node in reversed(self.nodes)}[node_id]
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)

@@ -1,0 +1,466 @@
+"""The node catalogue. Each class is the one description of a type: what it is for, its
+settings, the variables that it gives and its ports. Checks, converters and docs read these."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import ConfigDict
+
+from .parts import (
+    Assignment,
+    Case,
+    Condition,
+    Filter,
+    Input,
+    Join,
+    Message,
+    ModelChoice,
+    Parameter,
+    Part,
+    Variable,
+)
+from .values import ANY, DATA_TYPES, Interpolated, Like, Ref, Text, Wants, array_of, item_of
+
+MAIN_PORT, ELSE_PORT, FAIL_PORT = "source", "false", "fail-branch"
+
+Gives = Mapping[str, str | Like]
+TextRef = Annotated[Ref, Wants(("string", "number"))]
+Arguments = Annotated[dict[str, Any], Interpolated]
+
+
+class Node(Part):
+    """Fields that the catalogue does not know are kept, in `model_extra`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    type: str
+    title: str = ""
+    description: str = ""
+    parent: str = ""
+    """The iteration or loop that this node is inside."""
+    on_error: Literal["fail-branch", "default-value"] | None = None
+    carried: dict[str, Any] = {}
+    """By platform, what its file said beyond these fields. Only that platform's writer reads it."""
+
+    needs: ClassVar[tuple[str, ...]] = ()
+    """Settings that may not be empty."""
+    choices: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """The values that a setting may take; for a mapping of variables, their types."""
+    fixed: ClassVar[Gives] = {}
+    open_ended: ClassVar[bool] = False
+    """Whether it may give variables that its settings do not show."""
+
+    def gives(self) -> Gives:
+        """The variables that later nodes may use, the main one first."""
+        return self.fixed
+
+    def lends(self) -> Gives:
+        """The variables that the nodes inside it may use."""
+        return {}
+
+    def branches(self) -> tuple[str, ...]:
+        return (MAIN_PORT,)
+
+    def ports(self) -> tuple[str, ...]:
+        return self.branches() + ((FAIL_PORT,) if self.on_error == FAIL_PORT else ())
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    @classmethod
+    def settings(cls) -> list[str]:
+        return [name for name in cls.model_fields if name not in Node.model_fields]
+
+
+class Start(Node):
+    """Takes the flow's inputs."""
+
+    type: str = "start"
+    inputs: dict[str, Input] = {}
+
+    choices = {"inputs": ("string", "number", "boolean", "object", "file", "array[file]")}
+
+    def gives(self) -> Gives:
+        return {name: one.type for name, one in self.inputs.items()}
+
+
+class End(Node):
+    """Ends a workflow and names its outputs."""
+
+    type: str = "end"
+    outputs: dict[str, Ref] = {}
+
+    def branches(self) -> tuple[str, ...]:
+        return ()
+
+
+class Answer(Node):
+    """Sends text to the user of a chat flow."""
+
+    type: str = "answer"
+    text: Text = ""
+
+    fixed = {"answer": "string", "files": "array[file]"}
+
+
+class Prompted(Node):
+    """A node that calls a model. With no `model`, a writer names its platform's default."""
+
+    model: ModelChoice | None = None
+    vision: Annotated[Ref, Wants(("file", "array[file]"))] = Ref()
+    memory: Annotated[dict[str, Any] | None, Interpolated] = None
+
+
+class Llm(Prompted):
+    """Asks a model."""
+
+    type: str = "llm"
+    messages: tuple[Message, ...] = ()
+    context: Ref = Ref()
+    variables: dict[str, Ref] = {}
+    output_schema: dict[str, Any] | None = None
+
+    def gives(self) -> Gives:
+        structured = {} if self.output_schema is None else {"structured_output": "object"}
+        return {"text": "string", "reasoning_content": "string", "usage": "object", **structured}
+
+
+class Classifier(Prompted):
+    """Has a model choose one of `classes`, which maps each port to its meaning."""
+
+    type: str = "question-classifier"
+    query: TextRef = Ref()
+    classes: Annotated[dict[str, str], Interpolated] = {}
+    instruction: Text = ""
+
+    needs = ("query", "classes")
+    fixed = {"class_name": "string", "class_id": "string", "usage": "object"}
+
+    def branches(self) -> tuple[str, ...]:
+        return tuple(self.classes)
+
+
+class Extractor(Prompted):
+    """Has a model pull typed values out of text."""
+
+    type: str = "parameter-extractor"
+    query: Ref = Ref()
+    parameters: dict[str, Parameter] = {}
+    instruction: Text = ""
+
+    needs = ("query", "parameters")
+    choices = {"parameters": tuple(name for name in DATA_TYPES if name != "object")}
+    fixed = {"__is_success": "number", "__reason": "string", "__usage": "object"}
+
+    def gives(self) -> Gives:
+        return {**{name: one.type for name, one in self.parameters.items()}, **self.fixed}
+
+
+class Code(Node):
+    """Calls `main` with `variables`; it returns a mapping of `outputs`."""
+
+    type: str = "code"
+    language: str = "python3"
+    variables: dict[str, Ref] = {}
+    code: str = ""
+    outputs: dict[str, str] = {}
+
+    needs = ("code",)
+    choices = {"language": ("python3", "javascript"), "outputs": DATA_TYPES}
+
+    def gives(self) -> Gives:
+        return self.outputs
+
+
+class Template(Node):
+    """Renders a Jinja template over `variables`."""
+
+    type: str = "template-transform"
+    variables: dict[str, Ref] = {}
+    template: str = ""
+
+    fixed = {"output": "string"}
+
+
+class DocumentExtractor(Node):
+    """Reads the text of one file, or of each of several."""
+
+    type: str = "document-extractor"
+    file: Annotated[Ref, Wants(("file", "array[file]"))] = Ref()
+
+    needs = ("file",)
+
+    def gives(self) -> Gives:
+        texts = {"file": "string", "array[file]": "array[string]"}
+        return {"text": Like(self.file, lambda found: texts.get(found, ANY))}
+
+
+class HttpRequest(Node):
+    """Makes an HTTP request. `headers` and `query` hold one `name:value` a line."""
+
+    type: str = "http-request"
+    method: str = "get"
+    url: Text = ""
+    headers: Text = ""
+    query: Text = ""
+    body: Annotated[dict[str, Any] | None, Interpolated] = None
+    authorization: Annotated[dict[str, Any] | None, Interpolated] = None
+
+    needs = ("url",)
+    choices = {"method": ("get", "post", "put", "patch", "delete", "head", "options")}
+    fixed = {"body": "string", "status_code": "number", "headers": "object", "files": "array[file]"}
+
+
+class IfElse(Node):
+    """Leaves by the port of the first case that holds, or else by `false`."""
+
+    type: str = "if-else"
+    cases: tuple[Case, ...] = ()
+
+    needs = ("cases",)
+    fixed = {"result": "boolean", "selected_case_id": "string"}
+
+    def branches(self) -> tuple[str, ...]:
+        return (*(case.port for case in self.cases), ELSE_PORT)
+
+
+class ListOperator(Node):
+    """Filters an array, picks its n-th item, orders it and cuts it short, in that order."""
+
+    type: str = "list-operator"
+    items: Annotated[Ref, Wants(("array",))] = Ref()
+    filters: tuple[Filter, ...] = ()
+    pick: Text = ""
+    order: str = ""
+    order_key: str = ""
+    limit: int | None = None
+
+    needs = ("items",)
+    choices = {"order": ("", "asc", "desc")}
+
+    def gives(self) -> Gives:
+        item = Like(self.items, item_of)
+        return {"result": Like(self.items), "first_record": item, "last_record": item}
+
+
+class Aggregator(Node):
+    """Gives the first of `variables` that has a value, to join branches; or one for each group."""
+
+    type: str = "variable-aggregator"
+    variables: tuple[Ref, ...] = ()
+    groups: dict[str, tuple[Ref, ...]] = {}
+
+    def gives(self) -> Gives:
+        if self.groups:
+            return dict.fromkeys(self.groups, "object")
+        return {"output": Like(self.variables[0]) if self.variables else ANY}
+
+
+class Assigner(Node):
+    """Sets conversation or loop variables."""
+
+    type: str = "assigner"
+    assignments: tuple[Assignment, ...] = ()
+
+
+class Container(Node):
+    """Runs the nodes whose `parent` it is. `start` is needed only if none is a start marker."""
+
+    start: str = ""
+
+
+class Iteration(Container):
+    """Runs the nodes inside it once for each of `items`, and gathers `collect`."""
+
+    type: str = "iteration"
+    items: Annotated[Ref, Wants(("array",))] = Ref()
+    collect: Ref = Ref()
+    parallel: bool = False
+
+    needs = ("items", "collect")
+
+    def gives(self) -> Gives:
+        return {"output": Like(self.collect, array_of)}
+
+    def lends(self) -> Gives:
+        return {"item": Like(self.items, item_of), "index": "number"}
+
+
+class Loop(Container):
+    """Repeats the nodes inside it `count` times, or `until` its conditions hold."""
+
+    type: str = "loop"
+    count: int = 10
+    variables: dict[str, Variable] = {}
+    until: tuple[Condition, ...] = ()
+    join: Join = "and"
+
+    needs = ("count",)
+    choices = {"variables": DATA_TYPES}
+
+    def gives(self) -> Gives:
+        return {name: one.type for name, one in self.variables.items()}
+
+    def lends(self) -> Gives:
+        return {**self.gives(), "index": "number"}
+
+
+class Marker(Node):
+    """Where a container's body begins."""
+
+
+class IterationStart(Marker):
+    """Marks where an iteration's body begins."""
+
+    type: str = "iteration-start"
+
+
+class LoopStart(Marker):
+    """Marks where a loop's body begins."""
+
+    type: str = "loop-start"
+
+
+class LoopEnd(Node):
+    """Leaves the loop."""
+
+    type: str = "loop-end"
+
+    def branches(self) -> tuple[str, ...]:
+        return ()
+
+
+class KnowledgeRetrieval(Node):
+    """Searches the platform's knowledge bases."""
+
+    type: str = "knowledge-retrieval"
+    query: TextRef = Ref()
+    datasets: tuple[str, ...] = ()
+
+    fixed = {"result": "array[object]"}
+
+
+class Plugin(Node):
+    """A node whose work is done by one of the platform's plugins."""
+
+    fixed = {"text": "string", "files": "array[file]", "json": "array[object]"}
+
+
+class Tool(Plugin):
+    """Calls any tool, with text or constants in `arguments` and whole values in `variables`."""
+
+    type: str = "tool"
+    provider: str = ""
+    tool: str = ""
+    arguments: Arguments = {}
+    variables: dict[str, Ref] = {}
+    options: Arguments = {}
+    outputs: dict[str, str] = {}
+
+    needs = ("provider", "tool")
+    open_ended = True
+
+    def gives(self) -> Gives:
+        return {**self.fixed, **self.outputs}
+
+
+class Agent(Plugin):
+    """Lets a model use tools under a strategy."""
+
+    type: str = "agent"
+    provider: str = ""
+    strategy: str = ""
+    arguments: Arguments = {}
+    variables: dict[str, Ref] = {}
+
+    needs = ("provider", "strategy")
+    open_ended = True
+
+
+class FileMaker(Plugin):
+    """A tool whose result is in `files`."""
+
+    fixed = {"files": "array[file]", **Plugin.fixed}
+
+
+class Speech(FileMaker):
+    """Turns text into an audio file."""
+
+    type: str = "tts"
+    text: Text = ""
+
+    needs = ("text",)
+
+
+class Image(FileMaker):
+    """Draws an image from a description."""
+
+    type: str = "text2image"
+    prompt: Text = ""
+
+    needs = ("prompt",)
+
+
+class Mermaid(FileMaker):
+    """Renders a Mermaid diagram as an image."""
+
+    type: str = "mermaid-converter"
+    diagram: Text = ""
+
+    needs = ("diagram",)
+
+
+class MarkdownExporter(FileMaker):
+    """Saves Markdown as a document."""
+
+    type: str = "markdown-exporter"
+    markdown: Text = ""
+    format: str = ""
+
+    needs = ("markdown", "format")
+    choices = {"format": ("docx", "pptx", "pdf", "png", "html", "md")}
+
+
+class Search(Plugin):
+    """Searches the web with Google."""
+
+    type: str = "google-search"
+    query: Text = ""
+
+    needs = ("query",)
+    fixed = {"json": "array[object]", **Plugin.fixed}
+
+
+class Chart(Plugin):
+    """Writes an ECharts chart. `data` and `labels` are separated by `;`."""
+
+    type: str = "echarts"
+    chart: str = ""
+    heading: Text = ""
+    data: Text = ""
+    labels: Text = ""
+
+    needs = ("chart", "data", "labels")
+    choices = {"chart": ("line", "bar", "pie")}
+
+
+class Unknown(Node):
+    """A node that the catalogue cannot describe. Its `data` is carried through untouched."""
+
+    data: Arguments = {}
+    problem: str = ""
+    """Why it could not be read, if its type is a known one."""
+
+    open_ended = True
+
+
+CATALOGUE: Mapping[str, type[Node]] = {
+    kind.model_fields["type"].default: kind
+    for kind in (
+        *(Start, End, Answer, Llm, Classifier, Extractor, Code, Template, DocumentExtractor),
+        *(HttpRequest, IfElse, ListOperator, Aggregator, Assigner, Iteration, IterationStart),
+        *(Loop, LoopStart, LoopEnd, KnowledgeRetrieval, Tool, Agent, Speech, Image, Mermaid),
+        *(MarkdownExporter, Search, Chart),
+    )
+}

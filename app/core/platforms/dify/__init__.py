@@ -1,0 +1,5 @@
+"""Dify's DSL: the YAML that its studio exports and imports."""
+
+from .document import DSL_VERSION, is_dify, losses, read_dify, write_dify
+
+__all__ = ["DSL_VERSION", "is_dify", "losses", "read_dify", "write_dify"]
