@@ -1,0 +1,208 @@
+"""Chat2Graph's YAML to an AgentSystem. Reading imports nothing and starts nothing."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from ..common.documents import parse_yaml
+from ..common.errors import InputError
+from ..common.files import read_text
+from . import instruction
+from .checks import require_sound
+from .system import Action, AgentSystem, Expert, Operator, Settings, Tool, fresh_id
+
+FORMAT_VERSION = 1
+"""Of what Trellis adds to the format. It is written as `plugin.trellis_format`."""
+
+_PARTS = ("tools", "actions", "operators")
+_SECTIONS = (*_PARTS, "reasoner", "toolkit", "experts")
+
+
+def read_system(path: Path) -> AgentSystem:
+    """A system that is free of errors, from a file or a run folder."""
+    if (path / "workflow.yml").is_file():
+        path /= "workflow.yml"
+    system = parse_system(read_text(path), str(path))
+    require_sound(system, str(path))
+    return system
+
+
+def is_system(data: object) -> bool:
+    return isinstance(data, dict) and any(section in data for section in _SECTIONS)
+
+
+def parse_system(text: str, source: str) -> AgentSystem:
+    data = parse_yaml(text, source)
+    if not is_system(data):
+        raise InputError(f"{source}: not an agent workflow: it has no operators, experts or tools")
+    return _Reader(source, data, _anchors(text)).system()
+
+
+def _anchors(text: str) -> dict[tuple[str, int], str]:
+    """The anchor of each entry of a top-level list, by section and position."""
+    found, depth, section, position = {}, 0, "", 0
+    for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        if isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif depth == 1 and isinstance(event, yaml.ScalarEvent):
+            section, position = event.value, 0
+        elif depth == 2 and isinstance(event, yaml.NodeEvent):
+            if event.anchor:
+                found[section, position] = event.anchor
+            position += 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+    return found
+
+
+def _rest(entry: Mapping[str, Any], *known: str) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if key not in known}
+
+
+class _Reader:
+    def __init__(self, source: str, data: dict[str, Any], anchors: dict[tuple[str, int], str]):
+        self.source, self.data, self.anchors = source, data, anchors
+        self.entries: dict[str, dict[str, Any]] = {section: {} for section in _PARTS}
+        self.parts: dict[str, list[Any]] = {section: [] for section in _PARTS}
+        self.builders: dict[str, Callable[[dict[str, Any], str], Any]] = {
+            "tools": self.tool,
+            "actions": self.action,
+            "operators": self.operator,
+        }
+
+    def system(self) -> AgentSystem:
+        data = self.data
+        version = self.mapping(data.get("plugin"), "plugin").get("trellis_format", FORMAT_VERSION)
+        if version not in range(1, FORMAT_VERSION + 1):
+            raise self.error("plugin.trellis_format", f"{version!r} needs a newer Trellis")
+        for section in _PARTS:
+            for position, entry in enumerate(self.sequence(data.get(section), section)):
+                anchor = self.anchors.get((section, position))
+                self.define(section, entry, f"{section}[{position}]", anchor)
+        toolkit = self.chains("actions", data.get("toolkit"), "toolkit")
+        experts = tuple(
+            self.expert(entry, f"experts[{position}]")
+            for position, entry in enumerate(self.sequence(data.get("experts"), "experts"))
+        )
+        leader = self.mapping(data.get("leader"), "leader")
+        leader_actions = self.references("actions", leader.get("actions"), "leader.actions")
+        extra = _rest(data, *_SECTIONS, "leader")
+        reasoner = self.mapping(data.get("reasoner"), "reasoner")
+        kind = str(reasoner.get("type", "DUAL")).upper()
+        if kind not in ("MONO", "DUAL"):
+            raise self.error("reasoner.type", f"expected MONO or DUAL, not {reasoner['type']!r}")
+        others = {"leader": _rest(leader, "actions"), "reasoner": _rest(reasoner, "type")}
+        return AgentSystem(
+            "MONO" if kind == "MONO" else "DUAL",
+            tuple(self.parts["tools"]),
+            tuple(self.parts["actions"]),
+            toolkit,
+            tuple(self.parts["operators"]),
+            experts,
+            leader_actions,
+            extra | {section: rest for section, rest in others.items() if rest},
+        )
+
+    def tool(self, entry: dict[str, Any], where: str) -> Tool:
+        return Tool("", self.text(entry, "name", where, required=True), _rest(entry, "name"))
+
+    def action(self, entry: dict[str, Any], where: str) -> Action:
+        return Action(
+            "",
+            self.text(entry, "name", where, required=True),
+            self.text(entry, "desc", where),
+            self.references("tools", entry.get("tools"), f"{where}.tools"),
+            _rest(entry, "name", "desc", "tools"),
+        )
+
+    def operator(self, entry: dict[str, Any], where: str) -> Operator:
+        text, lessons, examples = instruction.split(self.text(entry, "instruction", where))
+        try:
+            settings = Settings.model_validate(
+                self.mapping(entry.get("trellis"), f"{where}.trellis")
+            )
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise self.error(f"{where}.trellis.{first['loc'][0]}", first["msg"]) from error
+        return Operator(
+            "",
+            text,
+            self.text(entry, "output_schema", where),
+            self.references("actions", entry.get("actions"), f"{where}.actions"),
+            lessons,
+            examples,
+            settings,
+            _rest(entry, "instruction", "output_schema", "actions", "trellis"),
+        )
+
+    def expert(self, value: object, where: str) -> Expert:
+        entry = self.mapping(value, where)
+        profile = self.mapping(entry.get("profile"), f"{where}.profile")
+        extra = _rest(entry, "profile", "workflow")
+        if rest := _rest(profile, "name", "desc"):
+            extra["profile"] = rest
+        return Expert(
+            self.text(profile, "name", f"{where}.profile", required=True),
+            self.text(profile, "desc", f"{where}.profile"),
+            self.chains("operators", entry.get("workflow"), f"{where}.workflow"),
+            extra,
+        )
+
+    def define(self, section: str, value: object, where: str, anchor: str | None = None) -> str:
+        entry = self.mapping(value, where)
+        part = self.builders[section](entry, where)
+        kind = section.removesuffix("s")
+        wanted = anchor or f"{getattr(part, 'name', '')}_{kind}"
+        id = fresh_id(wanted, (id for entries in self.entries.values() for id in entries))
+        self.entries[section][id] = entry
+        self.parts[section].append(replace(part, id=id))
+        return id
+
+    def reference(self, section: str, value: object, where: str) -> str:
+        """An alias, a copy of an entry (as JSON has them), or a part defined on the spot."""
+        if isinstance(value, str):
+            raise self.error(where, f"expected an alias such as *{value}, not text")
+        entries = self.entries[section].items()
+        same = [id for id, entry in entries if entry is value]
+        same = same or [id for id, entry in entries if entry == value]
+        return same[0] if same else self.define(section, value, where)
+
+    def references(self, section: str, value: object, where: str) -> tuple[str, ...]:
+        entries = enumerate(self.sequence(value, where))
+        return tuple(self.reference(section, entry, f"{where}[{n}]") for n, entry in entries)
+
+    def chains(self, section: str, value: object, where: str) -> tuple[tuple[str, ...], ...]:
+        chains = enumerate(self.sequence(value, where))
+        return tuple(self.references(section, chain, f"{where}[{n}]") for n, chain in chains)
+
+    def mapping(self, value: object, where: str) -> dict[str, Any]:
+        if value is None or isinstance(value, dict):
+            return value or {}
+        raise self.error(where, f"expected a mapping, not {_kind(value)}")
+
+    def sequence(self, value: object, where: str) -> list[Any]:
+        if value is None or isinstance(value, list):
+            return value or []
+        raise self.error(where, f"expected a list, not {_kind(value)}")
+
+    def text(self, entry: dict[str, Any], key: str, where: str, required: bool = False) -> str:
+        value = entry.get(key)
+        if isinstance(value, dict | list):
+            if key != "output_schema":
+                raise self.error(f"{where}.{key}", f"expected text, not {_kind(value)}")
+            value = yaml.safe_dump(value, allow_unicode=True, sort_keys=False)
+        text = "" if value is None else str(value)
+        if required and not text.strip():
+            raise self.error(where, f"'{key}' is missing")
+        return text
+
+    def error(self, where: str, problem: str) -> InputError:
+        return InputError(f"{self.source}: {where}: {problem}")
+
+
+def _kind(value: object) -> str:
+    return {dict: "a mapping", list: "a list", str: "text"}.get(type(value), repr(value))

@@ -1,0 +1,90 @@
+# The starting point of a search on a graph. It knows nothing about any one graph.
+app:
+  name: Trellis
+  desc: Answers questions about a graph database.
+  version: 0.0.1
+
+plugin:
+  workflow_platform: BUILTIN
+  trellis_format: 1
+
+reasoner:
+  type: MONO
+
+tools:
+  - &schema_getter_tool
+    name: SchemaGetter
+    module_path: app.plugin.neo4j.resource.data_importation
+  - &cypher_executor_tool
+    name: CypherExecutor
+    module_path: app.plugin.neo4j.resource.graph_query
+  - &page_rank_tool
+    name: PageRankExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &betweenness_centrality_tool
+    name: BetweennessCentralityExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &louvain_tool
+    name: LouvainExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &label_propagation_tool
+    name: LabelPropagationExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &shortest_path_tool
+    name: ShortestPathExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &node_similarity_tool
+    name: NodeSimilarityExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &common_neighbors_tool
+    name: CommonNeighborsExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+  - &kmeans_tool
+    name: KMeansExecutor
+    module_path: app.plugin.neo4j.resource.graph_analysis
+
+actions:
+  - &query_action
+    name: query
+    desc: Answer with one Cypher query, whenever Cypher can.
+    tools: [*schema_getter_tool, *cypher_executor_tool]
+  - &algorithm_action
+    name: algorithm
+    desc: Use a tool only when the task asks for that algorithm.
+    tools:
+      - *schema_getter_tool
+      - *page_rank_tool
+      - *betweenness_centrality_tool
+      - *louvain_tool
+      - *label_propagation_tool
+      - *shortest_path_tool
+      - *node_similarity_tool
+      - *common_neighbors_tool
+      - *kmeans_tool
+
+toolkit:
+  - [*query_action, *algorithm_action]
+
+operators:
+  - &query_operator
+    instruction: |
+      You are an expert in Neo4j Cypher. Use only the labels, properties and relationships of the schema, with arrows pointing as it shows. Copy names and values exactly from the task. Return just what is asked for: properties, not whole nodes. Cypher has no GROUP BY or HAVING: aggregate in WITH, then filter with WHERE.
+    output_schema: ""
+    actions: [*query_action, *algorithm_action]
+    trellis:
+      output: rows
+      retries: 1
+
+experts:
+  - profile:
+      name: Query Expert
+      desc: Answers questions about the graph, and makes changes to it.
+    reasoner:
+      actor_name: Query Expert
+      thinker_name: Query Expert
+    workflow:
+      - [*query_operator]
+
+knowledgebase: {}
+memory: {}
+env: {}
