@@ -26,3 +26,21 @@ def _own_settings(request, monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
     if not request.node.get_closest_marker("model"):
         monkeypatch.setenv("TRELLIS_CACHE", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(scope="session")
+def library_file(tmp_path_factory):
+    from support.systems import LIBRARY
+
+    path = tmp_path_factory.mktemp("library") / "library.cypher"
+    path.write_text(LIBRARY)
+    return path
+
+
+@pytest.fixture
+def library(library_file):
+    """A graph of two authors and two books."""
+    from app.core.graphdb.open import open_graph
+
+    with open_graph(library_file) as graph:
+        yield graph

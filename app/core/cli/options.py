@@ -1,8 +1,9 @@
 """Options that several commands share, so that each is spelled and explained once."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 _MODELS = "Models"
 
@@ -21,6 +22,17 @@ AllowWrites = Annotated[
     bool, Option("--allow-writes", help="Let write tasks run on Neo4j. They are rolled back.")
 ]
 QueryTimeout = Annotated[float, Option(min=0.001, help="Seconds that one query may take.")]
+
+WorkflowFile = Annotated[Path, Argument(help="A workflow file, or a run folder.")]
+DatasetFile = Annotated[Path, Option("--dataset", help="Rows, as JSON, JSON Lines, CSV or xlsx.")]
+AllowTool = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="Let this Python or MCP tool of the workflow run. Repeatable."),
+]
+ScorerName = Annotated[
+    str | None,
+    Option("--scorer", metavar="FILE.py:FUNCTION", help="Your own scoring function."),
+]
 
 Endpoint = Annotated[
     list[str] | None,

@@ -1,0 +1,78 @@
+"""What a workflow gives back, with the trace of how it got there."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..llm.model import Message, Model, Reply, Request, Usage, Wrapper
+
+LEADER = "leader"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One model call or one tool call."""
+
+    operator: str
+    kind: Literal["model", "tool"]
+    name: str
+    input: str
+    """A query or arguments; for a model, the messages that the operator's last call lacked."""
+    output: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Output:
+    """What one operator made. A failure is the workflow's fault, never an outage."""
+
+    text: str = ""
+    rows: list[list[Any]] | None = None
+    columns: list[str] | None = None
+    queries: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    failure: str | None = None
+    operator: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A workflow's reply to one task."""
+
+    text: str
+    rows: list[list[Any]] | None
+    """Set when the text is a query's result, written out."""
+    columns: list[str] | None
+    queries: tuple[str, ...]
+    """The Cypher that the answer rests on."""
+    usage: Usage
+    failure: str | None = None
+    """Why there is no answer, if there is none."""
+    writes: tuple[str, ...] = ()
+    operator: str = ""
+    """The operator that gave the answer, or failed."""
+    experts: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass
+class Trace:
+    steps: list[Step] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+class Traced(Wrapper):
+    """The model as one operator sees it while it works on one task."""
+
+    def __init__(self, inner: Model, trace: Trace, operator: str) -> None:
+        super().__init__(inner)
+        self.trace, self.operator = trace, operator
+        self._seen: set[Message] = set()
+
+    async def complete(self, request: Request) -> Reply:
+        reply = await self.inner.complete(request)
+        new = [message for message in request.messages if message not in self._seen]
+        self._seen.update(new, [Message("assistant", reply.text)])
+        prompt = "\n\n".join(f"[{message.role}]\n{message.content}" for message in new)
+        self.trace.steps.append(Step(self.operator, "model", self.name, prompt, reply.text))
+        self.trace.usage += reply.usage
+        return reply

@@ -1,0 +1,43 @@
+"""The leader splits a task into jobs for experts. One expert needs no leader."""
+
+from pydantic import BaseModel, Field
+
+from ..agents.system import AgentSystem
+from ..common.prompts import prompt
+from ..llm.model import Message, Model
+from ..llm.structured import ask_for
+
+
+class Assignment(BaseModel):
+    expert: str
+    task: str
+    after: list[int] = []
+
+
+class Plan(BaseModel):
+    jobs: list[Assignment] = Field(min_length=1, max_length=8)
+
+
+async def assign(system: AgentSystem, model: Model, task: str) -> list[Assignment]:
+    """Jobs in an order that they can run in. Raises BadReply."""
+    if len(system.experts) == 1:
+        return [Assignment(expert=system.experts[0].name, task=task)]
+
+    def validate(plan: Plan) -> None:
+        for number, job in enumerate(plan.jobs, start=1):
+            system.expert(job.expert)
+            if not all(1 <= earlier < number for earlier in job.after):
+                raise ValueError(f"job {number} may only come after earlier jobs")
+
+    schema = Plan.model_json_schema()
+    schema["$defs"]["Assignment"]["properties"]["expert"]["enum"] = [e.name for e in system.experts]
+    briefing = prompt(
+        __file__,
+        "leader",
+        experts="\n".join(f"- {expert.name}: {expert.desc.strip()}" for expert in system.experts),
+        guidance="".join(f"{system.action(id).desc.strip()}\n" for id in system.leader_actions),
+    )
+    messages = [Message("system", briefing), Message("user", task)]
+    jobs = (await ask_for(model, Plan, messages, schema=schema, validate=validate)).jobs
+    # A lone job is the task itself, and a retelling could only lose something.
+    return jobs if len(jobs) > 1 else [Assignment(expert=jobs[0].expert, task=task)]

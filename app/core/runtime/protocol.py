@@ -1,0 +1,135 @@
+"""What an operator's model reads, and the small JSON replies that it may give."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..agents.system import CYPHER_TOOL, SCHEMA_TOOL, AgentSystem, Example, Operator
+from ..common.prompts import prompt
+from ..llm.model import Message
+from ..llm.structured import extract_json, unfence
+from .nearest import Nearest
+from .tools import Function, Toolbox
+
+_BARE_QUERY = re.compile(
+    r"(?i:match|optional match|merge|create)\s*(\w+\s*=.*?)?\(|(RETURN|WITH|UNWIND|CALL)\s"
+)
+
+
+@dataclass(frozen=True)
+class Query:
+    cypher: str
+
+
+@dataclass(frozen=True)
+class Call:
+    function: Function
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Final:
+    text: str
+
+
+Move = Query | Call | Final
+
+
+def form(**properties: dict[str, Any]) -> dict[str, Any]:
+    """The schema of a JSON object that has exactly these fields."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+class Briefing:
+    """One operator's prompt. What edits change least comes first, so that prefix caches work."""
+
+    def __init__(self, system: AgentSystem, operator: Operator, toolbox: Toolbox) -> None:
+        self.operator = operator
+        tools = system.tools_of(operator)
+        builtin = {tool.name for tool in tools if tool.is_builtin}
+        self.has_cypher = CYPHER_TOOL in builtin
+        self.functions = {function.name: function for function in toolbox.functions(tools)}
+        self.has_tools = self.has_cypher or bool(self.functions)
+        self._nearest = Nearest(operator.examples)
+        actions = [system.action(id).desc.strip() for id in operator.actions]
+        sections = [
+            f"Graph schema:\n{toolbox.schema()}" if SCHEMA_TOOL in builtin else "",
+            *self._forms(),
+            operator.instruction,
+            _listed("Steps:", [desc for desc in actions if desc]),
+            f"Shape of your answer:\n{operator.output_schema}" if operator.output_schema else "",
+            _listed("Remember:", operator.lessons),
+        ]
+        self.text = "\n\n".join(section.strip() for section in sections if section)
+
+    def messages(self, task: str, inputs: Mapping[str, str]) -> list[Message]:
+        shots = self.operator.settings.shots
+        examples = self._nearest.pick(task, shots) if shots else self.operator.examples
+        messages = [Message("system", self.text)]
+        for example in examples:
+            messages += [Message("user", example.task), Message("assistant", self._reply(example))]
+        given = [f"From {source}:\n{text}" for source, text in inputs.items()]
+        return [*messages, Message("user", "\n\n".join([task, *given]))]
+
+    def schema(self, *, may_call: bool, may_answer: bool) -> dict[str, Any]:
+        forms = []
+        if may_call and self.has_cypher:
+            forms.append(form(cypher={"type": "string"}))
+        if may_call and self.functions:
+            forms.append(form(tool={"enum": list(self.functions)}, arguments={"type": "object"}))
+        if may_answer:
+            forms.append(form(answer={"type": "string"}))
+        return forms[0] if len(forms) == 1 else {"type": "object", "anyOf": forms}
+
+    def parse(self, text: str) -> Move:
+        """The move in a reply, also from a server that ignores schemas. Raises ValueError."""
+        bare = unfence(text)
+        if self.has_cypher and _BARE_QUERY.match(bare):
+            return Query(bare)
+        try:
+            reply = extract_json(text)
+        except ValueError:
+            if bare.startswith("{") or not bare:
+                raise
+            return Final(bare)
+        if not isinstance(reply, dict):
+            return Final(bare)
+        if self.has_cypher and isinstance(reply.get("cypher"), str) and reply["cypher"].strip():
+            return Query(unfence(reply["cypher"]))
+        if reply.get("tool"):
+            function, arguments = self.functions.get(str(reply["tool"])), reply.get("arguments", {})
+            if function is None or not isinstance(arguments, dict):
+                raise ValueError(f"Give one of the tools {list(self.functions)} its arguments.")
+            return Call(function, arguments)
+        answer = reply.get("answer", reply)
+        return Final(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
+
+    def _forms(self) -> list[str]:
+        forms = [prompt(__file__, "cypher")] if self.has_cypher else []
+        if self.functions:
+            signatures = "\n".join(_signature(function) for function in self.functions.values())
+            forms.append(prompt(__file__, "tools", signatures=signatures))
+        if forms and self.operator.settings.output == "words":
+            forms.append(prompt(__file__, "answer"))
+        return forms
+
+    def _reply(self, example: Example) -> str:
+        if example.kind == "Call" or not self.has_tools:
+            return example.reply
+        return json.dumps({example.kind.lower(): example.reply}, ensure_ascii=False)
+
+
+def _signature(function: Function) -> str:
+    names = ", ".join(function.parameters.get("properties", ()))
+    return f"{function.name}({names}): {function.description}"
+
+
+def _listed(heading: str, items: Sequence[str]) -> str:
+    return "\n- ".join([heading, *items]) if items else ""

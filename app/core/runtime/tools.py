@@ -1,0 +1,117 @@
+"""The tools that operators call: the built-in graph tools, and any that the user allows."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ..agents.system import ALGORITHM_TOOLS, CYPHER_TOOL, AgentSystem, Tool
+from ..common.errors import InputError
+from ..dataset.render import render_rows
+from ..graphdb.algorithms import ALGORITHMS, run_algorithm
+from ..graphdb.base import GraphDb, QueryError, Result
+from ..graphdb.cypher import is_write
+from .diagnosis import diagnose
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a call gave. A failure here is the caller's fault, and goes back to the model."""
+
+    text: str
+    result: Result | None = None
+    failed: bool = False
+    wrote: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return self.result is not None and all(
+            cell in (None, 0, []) for row in self.result.rows for cell in row
+        )
+
+
+@dataclass(frozen=True)
+class Function:
+    """Something that a model may call by name. One MCP tool entry can offer several."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    call: Callable[[dict[str, Any]], Awaitable[Observation]]
+
+
+class Toolbox:
+    def __init__(
+        self, graph: GraphDb | None, outside: Mapping[str, Sequence[Function]] | None = None
+    ) -> None:
+        """`outside` holds the functions of each allowed tool, by the tool's name in the YAML."""
+        self.graph = graph
+        self.outside = outside or {}
+
+    def require(self, system: AgentSystem) -> None:
+        needed = [tool.name for tool in system.tools_in_use() if tool.is_builtin]
+        if needed and self.graph is None:
+            raise InputError(f"the workflow uses {needed[0]}, which needs a graph: give --graph")
+
+    def lacks(self, tool: Tool) -> bool:
+        return not tool.is_builtin and tool.name not in self.outside
+
+    def functions(self, tools: Sequence[Tool]) -> list[Function]:
+        """All but Cypher, which has a shorter form of call, and the schema, which needs none."""
+        found: list[Function] = []
+        for tool in tools:
+            if not tool.is_builtin:
+                found += self.outside.get(tool.name, ())
+            elif tool.name in ALGORITHM_TOOLS:
+                algorithm = ALGORITHMS[tool.name]
+                schema = algorithm.arguments.model_json_schema()
+                call = partial(self._algorithm, tool.name)
+                found.append(Function(tool.name, algorithm.description, schema, call))
+        return found
+
+    def schema(self) -> str:
+        return self._graph().schema().describe()
+
+    async def cypher(self, query: str, writes: Sequence[str] | None) -> Observation:
+        """`writes` is None for a question. For a write task, it is what was written so far."""
+        return await asyncio.to_thread(self._cypher, query, writes)
+
+    def _cypher(self, query: str, writes: Sequence[str] | None) -> Observation:
+        graph = self._graph()
+        try:
+            if writes is not None and is_write(query):
+                changes = graph.rehearse([*writes, query]).changes
+                done = ", ".join(f"{name}: {count}" for name, count in changes.items() if count)
+                return Observation(done or "Nothing changed.", failed=not done, wrote=bool(done))
+            result = graph.rehearse([*writes, query]).results[-1] if writes else graph.query(query)
+        except QueryError as error:
+            problems = [str(error), *diagnose(query, graph.schema())]
+            return Observation(" ".join(problems), failed=True)
+        observation = _observed(result)
+        doubtful = observation.is_empty or any(None in row for row in result.rows)
+        if doubtful and not writes and (problems := diagnose(query, graph.schema())):
+            # The schema may come from a sample, so a query that found something keeps its rows.
+            kept = result if not observation.is_empty else None
+            return Observation(" ".join(problems), kept, failed=True)
+        return observation
+
+    async def _algorithm(self, name: str, arguments: dict[str, Any]) -> Observation:
+        try:
+            return _observed(await asyncio.to_thread(run_algorithm, self._graph(), name, arguments))
+        except QueryError as error:
+            return Observation(str(error), failed=True)
+
+    def _graph(self) -> GraphDb:
+        if self.graph is None:
+            raise InputError(f"{CYPHER_TOOL} needs a graph: give --graph")
+        return self.graph
+
+
+def _observed(result: Result) -> Observation:
+    return Observation(result_text(result), result)
+
+
+def result_text(result: Result) -> str:
+    text = render_rows(result.rows)
+    return f"{text}\n(Only the first {len(result.rows)} rows.)" if result.truncated else text

@@ -1,0 +1,117 @@
+"""A stored workflow, ready to be asked from any thread or event loop."""
+
+import asyncio
+import threading
+from collections.abc import Collection, Coroutine
+from concurrent.futures import Future
+from contextlib import AsyncExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from ..agents.reader import read_system
+from ..agents.system import AgentSystem
+from ..common.errors import InputError
+from ..graphdb.base import GraphDb
+from ..graphdb.open import open_graph
+from ..llm.model import Model
+from ..llm.roles import open_models
+from .agents import Runtime
+from .answer import Answer
+from .outside import open_toolbox
+
+T = TypeVar("T")
+
+
+def load_workflow(
+    path: str | PathLike[str],
+    graph: GraphDb | str | PathLike[str] | None = None,
+    *,
+    model: Model | str | None = None,
+    endpoint: str | None = None,
+    allow_tools: Collection[str] = (),
+) -> "Workflow":
+    """Open a workflow file, or the winner in a run folder. The model defaults to the settings'."""
+    return Workflow(read_system(Path(path)), graph, model, endpoint, allow_tools)
+
+
+class Workflow:
+    """Made by `load_workflow`. It only ever reads the graph.
+
+    It keeps an event loop of its own, so `ask` also works where one is running, as in a notebook.
+    """
+
+    def __init__(
+        self,
+        system: AgentSystem,
+        graph: GraphDb | str | PathLike[str] | None,
+        model: Model | str | None,
+        endpoint: str | None,
+        allow_tools: Collection[str],
+    ) -> None:
+        self._opened = AsyncExitStack()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="trellis", daemon=True)
+        self._thread.start()
+        try:
+            self._runtime = self._wait(self._open(system, graph, model, endpoint, allow_tools))
+        except BaseException:
+            self.close()
+            raise
+
+    def ask(self, question: str) -> Answer:
+        return self._wait(self._runtime.ask(question))
+
+    async def aask(self, question: str) -> Answer:
+        return await asyncio.wrap_future(self._submit(self._runtime.ask(question)))
+
+    def close(self) -> None:
+        """Release what `load_workflow` opened. A graph or model that was passed in stays open."""
+        if self._loop.is_closed():
+            return
+        self._wait(self._shut())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _open(
+        self,
+        system: AgentSystem,
+        graph: GraphDb | str | PathLike[str] | None,
+        model: Model | str | None,
+        endpoint: str | None,
+        allow_tools: Collection[str],
+    ) -> Runtime:
+        if isinstance(graph, str | PathLike):
+            graph = self._opened.enter_context(open_graph(graph))
+        toolbox = await self._opened.enter_async_context(open_toolbox(system, graph, allow_tools))
+        if not isinstance(model, Model):
+            model = open_models(model=model, endpoints=[endpoint] if endpoint else ()).executor
+            self._opened.push_async_callback(model.aclose)
+        await model.check()
+        return Runtime(system, model, toolbox)
+
+    async def _shut(self) -> None:
+        await self._opened.aclose()
+        for task in (unfinished := asyncio.all_tasks() - {asyncio.current_task()}):
+            task.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> "Future[T]":
+        if self._loop.is_closed():
+            work.close()
+            raise InputError("the workflow is closed")
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        future = self._submit(work)
+        try:
+            return future.result()
+        finally:
+            future.cancel()  # After Ctrl-C, the model should not go on.
