@@ -1,0 +1,59 @@
+"""Parsed graphs, kept by the content of their files. Any entry may be deleted at any time."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import kglite
+
+from ...common.errors import InputError, TrellisError
+from ...common.files import write_atomic
+from ...common.settings import cache_dir
+from .. import dialect
+
+VERSION = 1
+"""Changes whenever the same files would load as another graph."""
+
+_ENTRIES_KEPT = 32
+
+
+def cached(
+    paths: Sequence[Path], read: Callable[[], kglite.KnowledgeGraph]
+) -> kglite.KnowledgeGraph:
+    """What `read` gives for these files. Every caller gets a graph of its own."""
+    key = _key(paths)
+    entry = cache_dir() / "graphs" / f"{key}.graph"
+    with suppress(OSError, kglite.KgError):
+        header, _, content = entry.read_bytes().partition(b"\n")
+        if header == _header(content):
+            with suppress(OSError):
+                entry.touch()
+            return kglite.from_bytes(content)
+
+    graph = read()
+    # A cache that cannot be written costs only time. Racing writers replace the entry whole.
+    with suppress(OSError, TrellisError):
+        if _key(paths) == key:  # No file changed while it was read.
+            content = graph.to_bytes()
+            write_atomic(entry, _header(content) + b"\n" + content)
+            by_use = sorted(entry.parent.glob("*.graph"), key=lambda path: path.stat().st_mtime)
+            for stale in by_use[:-_ENTRIES_KEPT]:
+                stale.unlink()
+    return graph
+
+
+def _header(content: bytes) -> bytes:
+    return f"trellis graph {VERSION} {hashlib.sha256(content).hexdigest()}".encode()
+
+
+def _key(paths: Sequence[Path]) -> str:
+    """Names count as well as content, because they can give labels and types."""
+    parts: list[object] = [VERSION, dialect.VERSION, kglite.__version__]
+    for path in paths:
+        try:
+            with path.open("rb") as file:
+                parts += [path.name, hashlib.file_digest(file, "sha256").digest()]
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read: {error.strerror or error}") from error
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

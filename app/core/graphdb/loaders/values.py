@@ -1,0 +1,227 @@
+"""Cells of text as typed values: by a declared type, or by what a whole column looks like."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
+from functools import partial
+from typing import Any
+from zoneinfo import ZoneInfo
+
+Parser = Callable[[str], Any]
+
+_BLANKS = frozenset({"", "null", "\\n", "na", "n/a", "#n/a", "nan", "none", "-"})
+_TRUTHS = {"true": True, "false": False}
+_DECLARED_TRUTHS = _TRUTHS | {"yes": True, "no": False, "1": True, "0": False}
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_GAPS = " \xa0\u202f'’"
+# A number by its decimal mark. With a leading zero or plus, or as in `12E3`, it is a code.
+_NUMBERS = {
+    mark: re.compile(
+        rf"-?(?:0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{other}{_GAPS}][0-9]{{3}})+|(?=[{mark}][0-9]))"
+        rf"(?:[{mark}][0-9]+(?:[eE][+-]?[0-9]{{1,3}})?|[eE][+-][0-9]{{1,3}})?"
+    )
+    for mark, other in (".,", ",.")
+}
+_DOUBTFUL = re.compile(r"-?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}", re.IGNORECASE)
+_CLOCK = r"(?:[T ](\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([AP]M)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/](\d\d?)[-/](\d\d?){_CLOCK}", re.ASCII)
+_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}){_CLOCK}", re.ASCII)
+_DURATION = re.compile(r"-?P(?=.)(-?[\d.]+[YMWD])*(T(-?[\d.]+[HMS])+)?")
+
+
+class BadValue(ValueError):
+    """A fault in a row, whose file and line the reader adds."""
+
+    def __init__(self, problem: str, cell: str = "") -> None:
+        super().__init__(problem)
+        self.cell = cell
+
+
+@dataclass(frozen=True)
+class Constructed:
+    """A value that the engine makes only through a Cypher function."""
+
+    function: str
+    argument: Any
+
+
+def _integer(text: str) -> int:
+    if not re.fullmatch(r"[+-]?[0-9]+(\.0)?", text):
+        if not re.fullmatch(rf"-?[1-9][0-9]{{0,2}}([.,{_GAPS}][0-9]{{3}})+", text):
+            raise ValueError
+        text = re.sub(f"[.,{_GAPS}]", "", text)
+    if not -(2**63) <= (value := int(text.removesuffix(".0"))) < 2**63:
+        raise ValueError
+    return value
+
+
+def _number(mark: str, text: str) -> float:
+    return float(re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(mark, "."))
+
+
+def _float(text: str) -> float:
+    if "_" in text:
+        raise ValueError
+    try:
+        return float(text)
+    except ValueError:
+        for mark in ",.":
+            if _NUMBERS[mark].fullmatch(text):
+                return _number(mark, text)
+        raise
+
+
+def _moment(text: str, order: str = "ymd") -> date:
+    """A date, or a datetime if the text has a time of day."""
+    if not (found := (_YEAR_FIRST if order == "ymd" else _YEAR_LAST).fullmatch(text)):
+        raise ValueError
+    day = date(*(int(found[order.index(part) + 1]) for part in "ymd"))
+    hour, rest, half, zone = found.groups()[3:]
+    if hour is None:
+        return day
+    hour = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+    return datetime.fromisoformat(f"{day}T{hour:02}{rest}{'Z' if zone == 'UTC' else zone or ''}")
+
+
+def _datetime(text: str, order: str = "ymd") -> datetime:
+    text, _, place = text.partition("[")
+    value = _moment(text, order)
+    value = value if isinstance(value, datetime) else datetime.combine(value, time())
+    if not place:
+        return value
+    zone = ZoneInfo(place.removesuffix("]"))
+    return value.astimezone(zone) if value.tzinfo else value.replace(tzinfo=zone)
+
+
+def _zoned(parse: Parser, text: str) -> Any:
+    value = parse(text)
+    return value if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+def _point(text: str) -> Constructed:
+    fields = dict(re.findall(r"(\w+)['\"]?\s*:\s*['\"]?([^,}'\"]+)", text.lower()))
+    if "wgs-84" in fields.get("crs", "") and "x" in fields:
+        fields |= {"longitude": fields["x"], "latitude": fields["y"]}
+    place = {name: float(fields[name]) for name in ("latitude", "longitude")}
+    if fields.keys() & {"z", "height"} or not abs(place["latitude"]) <= 90:
+        raise ValueError
+    return Constructed("point", place)
+
+
+def _duration(text: str) -> Constructed:
+    if not _DURATION.fullmatch(text):
+        raise ValueError
+    return Constructed("duration", text)
+
+
+_TYPES: dict[tuple[str, ...], tuple[Parser, str]] = {
+    ("string", "char"): (str, "text"),
+    ("integer", "int", "long", "short", "byte"): (_integer, "a 64-bit whole number"),
+    ("float", "double"): (_float, "a number"),
+    ("boolean", "bool"): (lambda text: _DECLARED_TRUTHS[text.lower()], "true or false"),
+    ("date",): (_moment, "a date such as 2024-01-31"),
+    ("datetime",): (partial(_zoned, _datetime), "a time such as 2024-01-31T09:30:00Z"),
+    ("localdatetime",): (_datetime, "a time such as 2024-01-31T09:30:00"),
+    ("time",): (partial(_zoned, time.fromisoformat), "a time such as 09:30:00Z"),
+    ("localtime",): (time.fromisoformat, "a time such as 09:30:00"),
+    ("duration",): (_duration, "a duration such as P1DT2H"),
+    ("point",): (_point, "a point with a latitude, a longitude and no height"),
+}
+
+
+def declared(type: str) -> Parser:
+    """The parser for a type of neo4j-admin, Gremlin CSV or GraphML. `int[]` is a list of `int`."""
+    name = type.strip().lower()
+    if name.endswith("[]"):
+        return partial(_items, declared(name.rstrip("[]")))
+    for names, (parse, wanted) in _TYPES.items():
+        if name in names:
+            return _text if parse is str else partial(_checked, parse, wanted)
+    raise BadValue(f"{type!r} is not a type; use {', '.join(names[0] for names in _TYPES)}")
+
+
+def _text(cell: str) -> str | None:
+    return cell if cell not in ("", "\\N") else None
+
+
+def _checked(parse: Parser, wanted: str, cell: str) -> Any:
+    if cell.lower() in _BLANKS:
+        return None
+    try:
+        return parse(cell)
+    except (ValueError, LookupError, OverflowError, OSError):
+        raise BadValue(f"{cell[:60]!r} is not {wanted}", cell) from None
+
+
+def _items(parse: Parser, cell: str) -> list[Any] | None:
+    items = (parse(item.replace("\\;", ";").strip()) for item in re.split(r"(?<!\\);", cell))
+    return [item for item in items if item is not None] or None
+
+
+def inferred_id(cells: Collection[str]) -> Parser:
+    """Ids are whole numbers if every one reads back as it was written. Otherwise they are text."""
+    if rounded := next(filter(_ROUNDED_ID.fullmatch, cells), None):
+        raise BadValue(f"a spreadsheet has rounded the id {rounded}; export it as text", rounded)
+    return int if all(map(_is_whole, cells)) else _text
+
+
+def _is_whole(cell: str) -> bool:
+    return bool(_WHOLE.fullmatch(cell)) and -(2**63) <= int(cell) < 2**63
+
+
+def inferred(cells: Collection[str], delimiter: str | None) -> Parser:
+    """The one type that all of a column's cells have, or text. It never guesses between two."""
+    filled = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _BLANKS]
+    if not filled:
+        return _text
+    if all(map(_is_whole, filled)):
+        parse: Parser | None = int
+    elif all(cell.lower() in _TRUTHS for cell in filled):
+        return declared("boolean")
+    else:
+        parse = _number_parser(filled, delimiter) or _date_parser(filled)
+    return _text if parse is None else partial(_checked, parse, "like the rest of its column")
+
+
+def _number_parser(cells: list[str], delimiter: str | None) -> Parser | None:
+    usual = "," if delimiter == ";" else "."
+    marks = [mark for mark in ".," if all(map(_NUMBERS[mark].fullmatch, cells))]
+    if not marks:
+        return None
+    mark = usual if usual in marks else marks[0]
+    if len(marks) == 2 and (doubt := next(filter(None, map(_DOUBTFUL.fullmatch, cells)), None)):
+        if doubt[1] != usual:
+            raise BadValue(
+                f"{doubt[0]} could be a whole number or a fraction; "
+                "give the column the type integer or float in a mapping file",
+                doubt[0],
+            )
+    whole = [cell for cell in cells if mark not in cell and "e" not in cell.lower()]
+    if any(abs(_number(mark, cell)) >= 2**53 for cell in whole):
+        return None  # As a float it would lose digits.
+    return _integer if len(whole) == len(cells) else partial(_number, mark)
+
+
+def _date_parser(cells: list[str]) -> Parser | None:
+    readings = {}
+    for order in ("ymd", "dmy") if "." in cells[0][:3] else ("ymd", "dmy", "mdy"):
+        try:
+            readings[order] = [_moment(cell, order) for cell in cells]
+        except ValueError:
+            continue
+    if not readings:
+        return None
+    order, values = readings.popitem()
+    for other in readings.values():
+        for cell, one, another in zip(cells, values, other, strict=True):
+            if one != another:
+                raise BadValue(
+                    f"{cell} could be day-first or month-first; write dates as 2024-01-31, "
+                    "or give the column the type string in a mapping file",
+                    cell,
+                )
+    if any(isinstance(value, datetime) for value in values):
+        return partial(_datetime, order=order)
+    return partial(_moment, order=order)
