@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ..common.errors import InputError
 from ..llm.model import Usage
+from ..store.records import StopReason
 
 ROLES = ("executor", "optimizer", "judge")
 
@@ -70,3 +71,9 @@ class Budget:
         """In dollars; zero when no prices were given."""
         price = self.prices.get(role) or self.prices.get("executor")
         return price.of(usage) if price else 0.0
+
+    def amount(self, cap: StopReason) -> str:
+        """One cap, in words."""
+        if cap == "budget_usd":
+            return f"${self.usd:g}"
+        return f"{self.minutes:g} minutes" if cap == "budget_minutes" else f"{self.tokens:,} tokens"

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from ..dataset.model import Row
-
-FORMAT_VERSION = 1
+from .lines import FORMAT_VERSION
 
 StopReason = Literal[
     "max_rounds",
@@ -89,7 +88,6 @@ class SearchResult(Record):
 
 class Started(Record):
     event: Literal["started"] = "started"
-    format_version: int = FORMAT_VERSION
     name: str
     task: str
     seed: int
@@ -144,7 +142,7 @@ class Step(Record):
 
 
 class Judged(Record):
-    """A round ends."""
+    """A round ends, or its verdict is overturned in the playoff."""
 
     event: Literal["judged"] = "judged"
     round_number: int

@@ -1,0 +1,313 @@
+"""The search: select, expand, race, and at the end one look at the test split."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from random import Random
+from typing import Generic
+
+from ..common.errors import BudgetExhausted, InfrastructureError, InputError
+from ..dataset.splits import Splits
+from ..store.records import (
+    Crowned,
+    Event,
+    Finished,
+    Judged,
+    Proposed,
+    SearchResult,
+    Spend,
+    Stalled,
+    Started,
+    Step,
+    Stopped,
+    StopReason,
+)
+from .evaluation import Evaluator
+from .expansion import Expander, fingerprint
+from .forecast import GROWTH, Planner, forecast
+from .history import History, Round
+from .ledger import Cost, Ledger
+from .options import ROLES, Options
+from .problem import C, Problem, Runner
+from .race import Heat, Race, Ruling
+from .results import search_result, write_round, write_run
+from .selectors import Selector, TreeSelector, round_logs
+
+_MOST_STALLS = 4
+_PLAYOFF_SHARE = 0.25
+"""The playoff may take this many steps for each that the search took."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    round_number: int
+    rounds: int
+    activity: str
+    best_round: int
+    best_score: float
+    spend: Spend
+    judged: bool = False
+    """True once for each round, when it ends: `activity` then tells its edit and its fate."""
+
+
+async def search(
+    problem: Problem[C],
+    template: C,
+    splits: Splits,
+    ledger: Ledger,
+    options: Options | None = None,
+    *,
+    name: str = "",
+    task: str = "",
+    selector: Selector | None = None,
+    runner: Runner[C] | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> SearchResult:
+    """Search from the template, or go on from where the ledger's store left off."""
+    options, store = options or Options(), ledger.store
+    started = Started(
+        name=name,
+        task=task,
+        seed=options.seed,
+        models={role: getattr(ledger.models, role).name for role in ROLES},
+        train=splits.train,
+        validation=splits.validation,
+        test=splits.test,
+    )
+    root = Proposed(
+        round_number=1,
+        workflow=problem.dump(template),
+        fingerprint=fingerprint(problem, template),
+        barred=sorted(problem.examples(template, splits.train)),
+    )
+    if history := History.read(store):
+        _require_same_run(history, started, root)
+        ledger.resume_clock(history.spend.seconds)
+    else:
+        history = History(store, started)
+        if not history.pool or not history.test or history.pool.keys() & history.test.keys():
+            raise InputError("a search needs rows to learn from, and other rows to test on")
+        expected = forecast(problem, template, splits, options, ledger.budget)
+        expected.require_enough(ledger.budget, Cost.of(ledger.spend()))
+        store.record(started)
+    guess = problem.estimate(template, started.test[0])
+    planner = Planner(history, ledger, guess)
+    engine = _Engine(problem, history, ledger, planner, options, selector, runner, progress)
+    return await engine.run(root)
+
+
+def _require_same_run(history: History, now: Started, root: Proposed) -> None:
+    def rows(started: Started) -> str:
+        return json.dumps(started.model_dump(include={"train", "validation", "test"}), default=str)
+
+    then = history.started
+    changes = {
+        f"seed (it was {then.seed})": then.seed != now.seed,
+        "dataset": rows(then) != rows(now) or then.task != now.task,
+        "template": history.rounds and history.template.edit.fingerprint != root.fingerprint,
+        **{f"{role} model (it was {m})": m != now.models[role] for role, m in then.models.items()},
+    }
+    if changed := next((what for what, differs in changes.items() if differs), None):
+        raise InputError(f"{history.files.folder}: cannot resume with a changed {changed}")
+
+
+class _Engine(Generic[C]):
+    """Each method looks at the history, does one step, and records it. Nothing else is kept."""
+
+    def __init__(
+        self,
+        problem: Problem[C],
+        history: History,
+        ledger: Ledger,
+        planner: Planner,
+        options: Options,
+        selector: Selector | None,
+        runner: Runner[C] | None,
+        progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self.history = history
+        self.ledger = ledger
+        self.planner = planner
+        self.options = options
+        self.selector = selector or TreeSelector()
+        self.progress = progress
+        self.activity = ""
+        self.race = Race(history, racing=options.racing)
+        self.evaluator = Evaluator(problem, history, ledger, runner, options.concurrency, self._say)
+        self.expander = Expander(
+            problem, history, self.evaluator, self.race, ledger.models, learning=options.learning
+        )
+
+    async def run(self, root: Proposed) -> SearchResult:
+        history = self.history
+        if not history.rounds:
+            self._record_step(root)
+        while not history.stopped:
+            try:
+                async with self.ledger.in_time():
+                    await (self._start_round() if history.latest.verdict else self._race_round())
+            except BudgetExhausted:
+                self._stop_for(self.ledger.reached)
+        if not history.latest.verdict:
+            self._judge(history.latest, Ruling(len(history.rounds) == 1, "The budget ran out."))
+        while not history.crowned:
+            try:
+                async with self.ledger.in_time():
+                    await self._play_off()
+            except BudgetExhausted:
+                self._record(Crowned(best_round=history.best.number))
+        result = history.result or await self._test(history.stopped)
+        write_run(self.ledger.store, history, result)
+        return result
+
+    async def _start_round(self) -> None:
+        history, options, best = self.history, self.options, self.history.best
+        count = len(history.rounds)
+        unfailed = self.race.solo(best) if best.score == 1 else None
+        first_rows = self.planner.rows(best, self.race.least * GROWTH)
+        if best.score == 1 and not unfailed:
+            self._stop("perfect_score", f"Round {best.number} solved every row it was scored on.")
+        elif count >= options.rounds:
+            self._stop("max_rounds", f"The limit of {options.rounds} rounds was reached.")
+        elif count - best.number >= options.patience:
+            self._stop("plateau", f"None of the last {count - best.number} rounds was a new best.")
+        elif history.stalls >= _MOST_STALLS:
+            self._stop("no_new_edits", "No edit gave a workflow that had not been tried.")
+        elif cap := self._obstacle(unfailed) if unfailed else self._reserve(first_rows, best):
+            self._stop_for(cap)
+        elif unfailed:  # There is nothing to improve on until it fails somewhere.
+            await self._run(unfailed)
+        else:
+            rng = self.selector.rng = Random(f"{options.seed} {count} {history.stalls}")
+            chosen = self.selector.select(options.top_k, round_logs(history))
+            parent = history.rounds.get(getattr(chosen, "round_number", 0))
+            if parent is None:
+                raise InputError(f"the selector must return one of the logs, not {chosen!r}")
+            self._say(f"editing round {parent.number}", round_number=count + 1)
+            self._record_step(await self.expander.expand(parent, rng))
+
+    async def _race_round(self) -> None:
+        node, best = self.history.latest, self.history.best
+        if node.parent is None:
+            await self._score_template(node)
+            return
+        turn = ruling = self.race.duel(node, node.parent)
+        if isinstance(ruling, Ruling) and ruling.won and node.parent is not best:
+            turn = self.race.duel(node, best)
+        if isinstance(turn, Heat):
+            if not self._obstacle(turn):
+                await self._run(turn)
+                return
+            turn = Ruling(False, "The budget had no room to race it further and then test it.")
+        elif turn.won and self.planner.obstacle(self.planner.test(node)):
+            turn = Ruling(False, "The budget had no room to test it.")
+        if isinstance(ruling, Ruling) and ruling is not turn:
+            self._judge(node, Ruling(True, f"{ruling.why} {turn.why}"), best=turn.won)
+        else:
+            self._judge(node, turn, best=turn.won)
+
+    async def _score_template(self, node: Round) -> None:
+        if not node.scores and (heat := self.race.solo(node)):
+            self.ledger.held = self.planner.test()
+            await self._run(heat, must_score=True)
+        self._judge(node, Ruling(True, "It is the baseline."))
+
+    async def _play_off(self) -> None:
+        """Give rounds that were dropped or overtaken on thin evidence a last chance."""
+        history, best = self.history, self.history.best
+        steps = len(history.steps) - history.steps_at_stop
+        past = [number for number, _ in history.crownings]
+        for node in self.race.contenders() if self.options.racing else ():
+            if past.count(node.number) > 1:  # Else three rounds could unseat each other for ever.
+                continue
+            turn = self.race.duel(node, best)
+            if isinstance(turn, Heat):
+                if steps < _PLAYOFF_SHARE * history.steps_at_stop and not self._obstacle(turn):
+                    await self._run(turn)
+                    return
+            elif turn.won and not self.planner.obstacle(self.planner.test(node)):
+                self._judge(node, Ruling(True, f"It won the playoff. {turn.why}"), best=True)
+                return
+        self._record(Crowned(best_round=best.number))
+
+    async def _test(self, stopped: Stopped) -> SearchResult:
+        history, template = self.history, self.history.template
+        if not template.test:
+            self.ledger.held = Cost()
+            self._say("scoring the held-out rows")
+            # Any rows that a cap cuts off must be a fair sample, and not the last level.
+            rows = Random(self.options.seed).sample(list(history.test), len(history.test))
+            with suppress(BudgetExhausted):
+                async with self.ledger.in_time():
+                    await self.evaluator.run(list(dict.fromkeys((template, history.best))), rows)
+            self._record_step()
+        result = search_result(history, stopped)
+        self._record(Finished(result=result))
+        return result
+
+    def _obstacle(self, heat: Heat) -> StopReason | None:
+        cost, rows = Cost(), heat.rows[: heat.size]
+        for node in filter(None, (heat.node, heat.rival)):
+            cost = cost.plus(self.planner.rows(node, sum(row not in node.scores for row in rows)))
+        return self._reserve(cost, heat.node)
+
+    def _reserve(self, step: Cost, finalist: Round) -> StopReason | None:
+        """Hold back the final test's share, and name the cap that this step would then pass."""
+        self.ledger.held = self.planner.test(self.history.best, finalist)
+        return self.planner.obstacle(step, self.ledger.held, self.ledger.slack())
+
+    async def _run(self, heat: Heat, *, must_score: bool = False) -> None:
+        rival = f" against round {heat.rival.number}" if heat.rival else ""
+        self._say(f"scoring round {heat.node.number}{rival}")
+        await self.evaluator.run_heat(heat)
+        if must_score and all(score.score is None for score in self.evaluator.pending.values()):
+            raise InfrastructureError(
+                f"the judge ({self.ledger.models.judge.name}) gave no readable verdict on any of "
+                "the template's rows; choose another judge model"
+            )
+        self._record_step()
+
+    def _judge(self, node: Round, ruling: Ruling, *, best: bool = False) -> None:
+        leader = node if best else self.history.best
+        self._record(
+            Judged(
+                round_number=node.number, kept=ruling.won, why=ruling.why, best_round=leader.number
+            )
+        )
+        write_round(self.ledger.store, node, self.history.estimates()[node.number])
+        fate = "kept" if ruling.won else "dropped"
+        line = f"{node.edit.description.rstrip('.')}: {fate}. {ruling.why}"
+        self._say(line, round_number=node.number, judged=True)
+
+    def _stop_for(self, cap: StopReason) -> None:
+        self.evaluator.pending.clear()
+        amount = self.ledger.budget.amount(cap)
+        self._stop(cap, f"The rest of the budget of {amount} was needed for the final test.")
+
+    def _stop(self, reason: StopReason, detail: str) -> None:
+        self._record(Stopped(reason=reason, detail=detail))
+
+    def _record_step(self, expansion: Proposed | Stalled | None = None) -> None:
+        scores = self.evaluator.take()
+        self._record(Step(scores=scores, expansion=expansion, spend=self.ledger.spend()))
+
+    def _record(self, event: Event) -> None:
+        self.ledger.store.record(event)
+        self.history.apply(event)
+
+    def _say(self, activity: str = "", *, round_number: int = 0, judged: bool = False) -> None:
+        self.activity = activity or self.activity
+        if self.progress:
+            best = self.history.best
+            self.progress(
+                Progress(
+                    round_number=round_number or len(self.history.rounds),
+                    rounds=self.options.rounds,
+                    activity=self.activity,
+                    best_round=best.number,
+                    best_score=best.score,
+                    spend=self.ledger.spend(),
+                    judged=judged,
+                )
+            )

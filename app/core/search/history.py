@@ -1,0 +1,256 @@
+"""A run as its journal tells it: the tree of rounds, their scores, and the spend.
+
+The engine decides from this state alone, and only events change it. That is why a resumed run
+ends as an uninterrupted one does, and why the report can read a run that is still going.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..common.errors import InputError
+from ..dataset.model import Row
+from ..store.folder import JOURNAL, RunFiles
+from ..store.records import (
+    Crowned,
+    Event,
+    Finished,
+    Judged,
+    Proposed,
+    Score,
+    SearchResult,
+    Spend,
+    Stalled,
+    Started,
+    Step,
+    Stopped,
+)
+from .odds import Tally, odds
+from .problem import Outcome
+
+
+@dataclass(eq=False)
+class Round:
+    """A node of the tree."""
+
+    edit: Proposed
+    parent: "Round | None"
+    spend: Spend
+    """The run's spend when this round ended, or began if it is still open."""
+    verdict: Judged | None = None
+    children: list["Round"] = field(default_factory=list)
+    scores: dict[str, Score] = field(default_factory=dict)
+    """On training and validation rows, by row id."""
+    test: dict[str, Score] = field(default_factory=dict)
+    declined: list[str] = field(default_factory=list)
+    """Kinds of edit that gave nothing new for this round."""
+    stalls: int = 0
+    sole: int = 0
+    """Rows on which it beats every other round that has run them."""
+    rows: int = 0
+    """How many of its scores hold a verdict."""
+    _points: float = 0.0
+    _tokens: int = 0
+    _tallies: dict[int, tuple[tuple[int, int], Tally]] = field(default_factory=dict)
+
+    @property
+    def number(self) -> int:
+        return self.edit.round_number
+
+    @property
+    def kept(self) -> bool:
+        return self.verdict is not None and self.verdict.kept
+
+    @property
+    def alive(self) -> bool:
+        return self.kept or self.sole > 0
+
+    @property
+    def score(self) -> float:
+        """Its mean. Rounds run different rows, so compare them by `History.estimates`."""
+        return self._points / self.rows if self.rows else 0.0
+
+    @property
+    def tokens_per_row(self) -> float:
+        return self._tokens / self.rows if self.rows else 0.0
+
+    def lineage(self) -> Iterator["Round"]:
+        """Itself, and then its ancestors up to the template."""
+        node: Round | None = self
+        while node:
+            yield node
+            node = node.parent
+
+    def pairs(self, rival: "Round") -> Iterator[tuple[Score, Score]]:
+        """Its score and the rival's, on each row where both have a verdict."""
+        for row, own in self.scores.items():
+            other = rival.scores.get(row)
+            if other and own.score is not None and other.score is not None:
+                yield own, other
+
+    def against(self, rival: "Round") -> Tally:
+        sizes = len(self.scores), len(rival.scores)
+        known = self._tallies.get(rival.number)
+        if known is None or known[0] != sizes:
+            pairs = [(own.score or 0.0, other.score or 0.0) for own, other in self.pairs(rival)]
+            tally = Tally(
+                rows=len(pairs),
+                failures=sum(1 - other for _, other in pairs),
+                fixed=sum(own - other for own, other in pairs if own > other),
+                broken=sum(other - own for own, other in pairs if own < other),
+                base=round(rival.score, 2),
+            )
+            known = self._tallies[rival.number] = sizes, tally
+        return known[1]
+
+    def add(self, score: Score) -> None:
+        self.scores[score.row] = score
+        if score.score is not None:
+            self.rows += 1
+            self._points += score.score
+            self._tokens += score.tokens
+
+
+class History:
+    def __init__(self, files: RunFiles, started: Started) -> None:
+        self.files = files
+        self.started = started
+        self.train = {row.id: row for row in started.train}
+        self.pool = self.train | {row.id: row for row in started.validation}
+        """The rows that rounds are compared on."""
+        self.test = {row.id: row for row in started.test}
+        self.rounds: dict[int, Round] = {}
+        self.spend = Spend()
+        self.steps: list[Step] = []
+        self.crownings: list[tuple[int, Spend]] = []
+        """Each round that became the best, with the spend at that time."""
+        self.stalls = 0
+        """Expansions in a row that gave nothing."""
+        self.stopped: Stopped | None = None
+        self.steps_at_stop = 0
+        self.crowned = False
+        self.result: SearchResult | None = None
+        self._holders: dict[str, tuple[float, Round | None, bool]] = {}
+
+    @classmethod
+    def read(cls, files: RunFiles) -> "History | None":
+        history = None
+        try:
+            for event in files.events():
+                if history:
+                    history.apply(event)
+                elif isinstance(event, Started):
+                    history = cls(files, event)
+                else:
+                    raise KeyError("started")
+        except KeyError as error:
+            raise InputError(f"{files.folder}: lines are missing from {JOURNAL}") from error
+        return history
+
+    @property
+    def template(self) -> Round:
+        return self.rounds[1]
+
+    @property
+    def latest(self) -> Round:
+        return self.rounds[len(self.rounds)]
+
+    @property
+    def best(self) -> Round:
+        return self.rounds[self.crownings[-1][0] if self.crownings else 1]
+
+    def row(self, row_id: str) -> Row:
+        return self.pool.get(row_id) or self.test[row_id]
+
+    def outcome(self, score: Score) -> Outcome | None:
+        """The outcome behind a score, with its trace, read from disk."""
+        fields = self.files.trace(score.source or score.round_number, score.row)
+        return Outcome(**fields) if fields else None
+
+    def estimates(self) -> dict[int, float]:
+        """Each round's expected mean over the whole pool: its parent's, plus the paired gain."""
+        values: dict[int, float] = {}
+        for number, node in self.rounds.items():
+            if node.parent is None or len(node.scores) >= len(self.pool) - len(node.edit.barred):
+                values[number] = node.score
+            else:
+                values[number] = min(max(values[node.parent.number] + self.gain(node), 0.0), 1.0)
+        return values
+
+    def gain(self, node: Round) -> float:
+        """Over its parent: as seen on the paired rows, and as the odds have it on the rest."""
+        if node.parent is None:
+            return 0.0
+        tally, size = node.against(node.parent), len(self.pool)
+        chances, unseen = odds(tally), size - tally.rows
+        failures = min(max(size * (1 - tally.base) - tally.failures, 0), unseen)
+        expected = failures * chances.fix_rate - (unseen - failures) * chances.break_rate
+        return (tally.net + expected) / size
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case Step():
+                self.spend = event.spend
+                self.steps.append(event)
+                for score in event.scores:
+                    self._score(score)
+                if event.expansion:
+                    self._expand(event.expansion)
+            case Judged():
+                node = self.rounds[event.round_number]
+                if node.verdict is None:
+                    node.spend = self.spend
+                node.verdict = event
+                self._crown(event.best_round)
+            case Stopped():
+                self.stopped, self.steps_at_stop = event, len(self.steps)
+            case Crowned():
+                self.crowned = True
+                self._crown(event.best_round)
+            case Finished():
+                self.result = event.result
+
+    def _crown(self, number: int) -> None:
+        if not self.crownings or self.best.number != number:
+            self.crownings.append((number, self.spend))
+
+    def _expand(self, expansion: Proposed | Stalled) -> None:
+        parent = self.rounds[expansion.parent] if expansion.parent else None
+        if parent:
+            parent.declined += expansion.declined
+        if isinstance(expansion, Proposed):
+            node = self.rounds[expansion.round_number] = Round(expansion, parent, self.spend)
+            self.stalls = 0
+            if parent:
+                parent.children.append(node)
+        elif parent:
+            parent.stalls += 1
+            self.stalls += 1
+
+    def _score(self, score: Score) -> None:
+        node = self.rounds[score.round_number]
+        if score.row in self.test:
+            node.test[score.row] = score
+            return
+        node.add(score)
+        if score.score is None:
+            return
+        if score.row not in self._holders:
+            self._holders[score.row] = score.score, node, False
+            return
+        top, holder, credited = self._holders[score.row]
+        if holder and credited:
+            holder.sole -= 1
+        if score.score >= top:
+            top, holder = score.score, node if score.score > top else None
+        if holder:
+            holder.sole += 1
+        self._holders[score.row] = top, holder, True
+
+
+def read_run(folder: Path) -> History:
+    """A run, finished or not. It has at least its first round."""
+    history = History.read(RunFiles(folder)) if folder.is_dir() else None
+    if history is None or not history.rounds:
+        raise InputError(f"{folder}: there is no run here ({JOURNAL} is missing or has no rounds)")
+    return history

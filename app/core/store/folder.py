@@ -1,0 +1,130 @@
+"""A run folder: its journal, its model calls, its traces, and the lock that guards them."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import ValidationError
+
+from ..common.errors import InfrastructureError, InputError
+from ..common.files import write_atomic
+from .lines import Lines
+from .records import EVENT, Event
+
+JOURNAL = "journal.jsonl"
+CALLS = "calls.jsonl"
+TRACES = "traces.jsonl"
+WORKFLOW = "workflow.yml"
+RESULT = "result.json"
+
+
+def round_file(round_number: int, name: str = "workflow.yaml") -> str:
+    return f"round{round_number}/{name}"
+
+
+def holds_run(folder: Path) -> bool:
+    """Whether a run in this folder would overwrite something."""
+    names = (JOURNAL, CALLS, TRACES, WORKFLOW, RESULT, "round1")
+    return any((folder / name).exists() for name in names)
+
+
+def unused_folder(folder: Path) -> Path:
+    """`folder`, or else the first of `folder-2`, `folder-3`, ... that holds no run."""
+    others = (folder.with_name(f"{folder.name}-{n}") for n in itertools.count(2))
+    return next(f for f in itertools.chain([folder], others) if not holds_run(f))
+
+
+class RunFiles:
+    """The files of a run, to read. It takes no lock, so the run may still be going."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder.resolve() if folder else None
+        self._journal, self.calls, self._traces = (
+            Lines(self.folder / name if self.folder else None) for name in (JOURNAL, CALLS, TRACES)
+        )
+
+    def events(self) -> Iterator[Event]:
+        for line, (_, record) in enumerate(self._journal.scan(), 2):
+            try:
+                yield EVENT.validate_python(record)
+            except ValidationError as error:
+                raise InputError(
+                    f"{self._journal.path}, line {line}: not a journal event: "
+                    f"{error.errors()[0]['msg']}"
+                ) from error
+
+    def trace(self, round_number: int, row: str) -> dict[str, Any] | None:
+        """The fields of the outcome that this round had on this row."""
+        offset = self._trace_offsets.get((round_number, row))
+        return None if offset is None else self._traces.read(offset)["outcome"]
+
+    @cached_property
+    def _trace_offsets(self) -> dict[tuple[int, str], int]:
+        return {(r["round_number"], r["row"]): offset for offset, r in self._traces.scan()}
+
+
+class RunStore(RunFiles):
+    """The files of a run, to write, for one process at a time. With no folder, memory serves."""
+
+    def __init__(self, folder: Path | None, *, resume: bool = False) -> None:
+        super().__init__(folder)
+        self._lock: BaseFileLock | None = None
+        if self.folder is None:
+            return
+        if resume and not any((self.folder / name).exists() for name in (JOURNAL, CALLS)):
+            raise InputError(f"{self.folder}: there is no run here to resume")
+        self._lock = _lock(self.folder)
+        if not resume and holds_run(self.folder):
+            self.close()
+            raise InputError(
+                f"{self.folder} already holds a run: continue it with --resume, "
+                "or choose another folder"
+            )
+
+    def record(self, event: Event) -> None:
+        self._journal.append(event.model_dump())
+
+    def keep_trace(self, round_number: int, row: str, outcome: dict[str, Any]) -> None:
+        offsets = self._trace_offsets
+        record = {"round_number": round_number, "row": row, "outcome": outcome}
+        offsets[round_number, row] = self._traces.append(record)
+
+    def write(self, name: str, content: str | dict[str, Any]) -> None:
+        """Write one of the files that can be made again from the journal."""
+        if self.folder is None:
+            return
+        if not isinstance(content, str):
+            content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        write_atomic(self.folder / name, content)
+
+    def close(self) -> None:
+        for lines in (self._journal, self.calls, self._traces):
+            lines.close()
+        if self._lock:
+            self._lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _lock(folder: Path) -> BaseFileLock:
+    """The operating system frees this lock when its process dies, so none is ever stale."""
+    lock = FileLock(folder / ".lock", thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process") from None
+    except OSError as error:
+        wrong = isinstance(error, FileExistsError | NotADirectoryError | PermissionError)
+        raise (InputError if wrong else InfrastructureError)(
+            f"{folder}: cannot be used as a run folder: {error.strerror or error}"
+        ) from error
+    return lock
