@@ -1,5 +1,6 @@
 """Graph files, read into the embedded engine."""
 
+import logging
 import re
 from collections.abc import Callable
 from functools import partial
@@ -10,12 +11,14 @@ import kglite
 from ...common.errors import InputError
 from ...common.files import MIB, read_text
 from ...common.tables import read_table
+from .builder import Loaded
 from .bulk import is_bulk_header, read_bulk
 from .cache import cached
 from .conventions import infer_mapping, is_plain_header
 from .graphml import read_graphml
 from .limits import MAX_BYTES, MAX_FILES
-from .mapping import read_mapped, read_mapping
+from .mapping import read_mapping
+from .plain import read_mapped
 from .script import read_script
 
 __all__ = ["load"]
@@ -23,8 +26,10 @@ __all__ = ["load"]
 _TABLES = (".csv", ".tsv", ".psv", ".xlsx")
 _MAPPINGS = (".yml", ".yaml", ".json")
 _WHOLE_GRAPHS = (".cypher", ".cql", ".cyp", ".graphml")
+# If more of a table's rows than this lead nowhere, the guess at what it joins is in doubt.
+_MISSING_SHARE = 0.05
 
-_Source = tuple[list[Path], Callable[[], kglite.KnowledgeGraph]]
+_Source = tuple[list[Path], Callable[[], Loaded]]
 """The files that make a graph, and how to read them."""
 
 
@@ -37,9 +42,12 @@ def load(path: str | Path) -> kglite.KnowledgeGraph:
     except OSError as error:
         raise InputError(f"{error.filename or path}: cannot be read: {error.strerror}") from error
     try:
-        return cached(files, read)
+        graph, warnings = cached(files, read)
     except kglite.KgError as error:
         raise InputError(f"{path}: the embedded engine cannot hold this graph: {error}") from error
+    for warning in warnings:
+        logging.getLogger(__name__).warning("%s", warning)
+    return graph
 
 
 def _check_size(path: Path, files: list[Path]) -> None:
@@ -99,7 +107,7 @@ def _is_mapping(path: Path) -> bool:
     return small and all(re.search(rf"\b{w}\W?:", read_text(path)) for w in ("nodes", "file"))
 
 
-def _read_tables(folder: Path, paths: list[Path]) -> kglite.KnowledgeGraph:
+def _read_tables(folder: Path, paths: list[Path]) -> Loaded:
     def is_header(cells: list[str]) -> bool:
         return is_bulk_header(cells) or is_plain_header(cells)
 
@@ -108,4 +116,4 @@ def _read_tables(folder: Path, paths: list[Path]) -> kglite.KnowledgeGraph:
         headers[path] = read_table(path, is_header=is_header).header
         if is_bulk_header(headers[path]):
             return read_bulk(paths)
-    return read_mapped(infer_mapping(folder, headers))
+    return read_mapped(infer_mapping(folder, headers), _MISSING_SHARE)

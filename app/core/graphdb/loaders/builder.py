@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import kglite
 
@@ -15,10 +15,16 @@ UNLABELLED = "Node"
 _BATCH = 20_000
 
 
+class Loaded(NamedTuple):
+    graph: kglite.KnowledgeGraph
+    warnings: Sequence[str] = ()
+
+
 class Builder:
-    """Takes nodes, then relationships. A fault raises BadValue, for the reader to say where."""
+    """Takes a node before its relationships. A fault is a BadValue, which the reader places."""
 
     def __init__(self) -> None:
+        self.warnings: list[str] = []
         self._graph = kglite.KnowledgeGraph()
         self._numbers: dict[str, dict[str, int]] = defaultdict(dict)
         self._first_labels: list[str] = []
@@ -56,9 +62,12 @@ class Builder:
         self._relationships[shape].append([values, a, b])
         self._added((type,))
 
-    def finish(self) -> kglite.KnowledgeGraph:
+    def has_node(self, space: str, key: str) -> bool:
+        return key in self._numbers[space]
+
+    def finish(self) -> Loaded:
         self._flush()
-        return self._graph
+        return Loaded(self._graph, self.warnings)
 
     def _find(self, side: str, space: str, key: str) -> int:
         if not key:

@@ -6,10 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import kglite
-
 from ...common.tables import Table, read_table
-from .builder import Builder
+from .builder import Builder, Loaded
 from .sheets import Sheet
 from .values import BadValue, Parser, declared, inferred_id
 
@@ -37,7 +35,7 @@ def is_bulk_header(cells: list[str]) -> bool:
     )
 
 
-def read_bulk(paths: Sequence[Path]) -> kglite.KnowledgeGraph:
+def read_bulk(paths: Sequence[Path]) -> Loaded:
     builder = Builder()
     relationships = []
     for name, table in _tables(paths):

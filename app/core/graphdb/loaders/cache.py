@@ -1,6 +1,7 @@
 """Parsed graphs, kept by the content of their files. Any entry may be deleted at any time."""
 
 import hashlib
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,16 +12,15 @@ from ...common.errors import InputError, TrellisError
 from ...common.files import write_atomic
 from ...common.settings import cache_dir
 from .. import dialect
+from .builder import Loaded
 
-VERSION = 1
+VERSION = 2
 """Changes whenever the same files would load as another graph."""
 
 _ENTRIES_KEPT = 32
 
 
-def cached(
-    paths: Sequence[Path], read: Callable[[], kglite.KnowledgeGraph]
-) -> kglite.KnowledgeGraph:
+def cached(paths: Sequence[Path], read: Callable[[], Loaded]) -> Loaded:
     """What `read` gives for these files. Every caller gets a graph of its own."""
     key = _key(paths)
     entry = cache_dir() / "graphs" / f"{key}.graph"
@@ -29,18 +29,19 @@ def cached(
         if header == _header(content):
             with suppress(OSError):
                 entry.touch()
-            return kglite.from_bytes(content)
+            warnings, _, graph = content.partition(b"\n")
+            return Loaded(kglite.from_bytes(graph), json.loads(warnings))
 
-    graph = read()
+    loaded = read()
     # A cache that cannot be written costs only time. Racing writers replace the entry whole.
     with suppress(OSError, TrellisError):
         if _key(paths) == key:  # No file changed while it was read.
-            content = graph.to_bytes()
+            content = json.dumps(loaded.warnings).encode() + b"\n" + loaded.graph.to_bytes()
             write_atomic(entry, _header(content) + b"\n" + content)
             by_use = sorted(entry.parent.glob("*.graph"), key=lambda path: path.stat().st_mtime)
             for stale in by_use[:-_ENTRIES_KEPT]:
                 stale.unlink()
-    return graph
+    return loaded
 
 
 def _header(content: bytes) -> bytes:

@@ -42,7 +42,12 @@ def infer_mapping(folder: Path, headers: Mapping[Path, list[str]]) -> TableMappi
         relationships.append(joins)
     if len(nodes) > 1 and not relationships:
         raise _unclear(folder, "no table shows how the others are joined", folder)
-    return TableMapping(folder=str(folder), nodes=[*nodes.values()], relationships=relationships)
+    return TableMapping(
+        folder=str(folder),
+        missing_nodes="create",
+        nodes=[*nodes.values()],
+        relationships=relationships,
+    )
 
 
 def _unclear(place: Path, problem: str, folder: Path) -> InputError:

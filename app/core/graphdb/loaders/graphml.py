@@ -8,11 +8,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 from xml.parsers import expat
 
-import kglite
-
 from ...common.errors import InputError
 from ...common.files import decode, read_bytes
-from .builder import Builder
+from .builder import Builder, Loaded
 from .limits import MAX_NESTING
 from .values import BadValue, declared
 
@@ -95,7 +93,7 @@ def _text_of(path: Path) -> str:
     return re.sub(r"\A(\s*)<\?xml[^>]*\?>", r"\1", decode(content, str(path)))
 
 
-def read_graphml(path: Path) -> kglite.KnowledgeGraph:
+def read_graphml(path: Path) -> Loaded:
     document, builder = _Document(path), Builder()
     nodes, edges = _properties(document, "node"), _properties(document, "edge")
     sources = ["labels", "labelV", *(["label"] if _label_is_a_class(nodes) else [])]

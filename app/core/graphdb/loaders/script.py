@@ -12,7 +12,7 @@ from ...common.files import MIB, read_text
 from ..base import QueryError
 from ..cypher import Token, statements, tokenize
 from ..dialect import execute, stored_key
-from .builder import UNLABELLED
+from .builder import UNLABELLED, Loaded
 from .limits import MAX_ELEMENTS, MAX_NESTING, MAX_SCRIPT_BYTES, MAX_STATEMENT_SECONDS
 
 _COMMAND = re.compile(r"(?::\w.*|(?:BEGIN|COMMIT|SCHEMA AWAIT)[ \t]*$)", re.I | re.M)
@@ -37,7 +37,7 @@ class _Refused(Exception):
         self.offset = offset
 
 
-def read_script(path: Path) -> kglite.KnowledgeGraph:
+def read_script(path: Path) -> Loaded:
     text = read_text(path, limit=MAX_SCRIPT_BYTES)
     graph = kglite.KnowledgeGraph()
     graph.set_default_timeout(MAX_STATEMENT_SECONDS * 1000)
@@ -56,7 +56,7 @@ def read_script(path: Path) -> kglite.KnowledgeGraph:
     for index in indexes:
         graph.drop_index(*index)
     graph.set_default_timeout(None)
-    return graph
+    return Loaded(graph)
 
 
 def _steps(text: str) -> Iterator[tuple[int, str]]:

@@ -164,7 +164,11 @@ def inferred_id(cells: Collection[str]) -> Parser:
     """Ids are whole numbers if every one reads back as it was written. Otherwise they are text."""
     if rounded := next(filter(_ROUNDED_ID.fullmatch, cells), None):
         raise BadValue(f"a spreadsheet has rounded the id {rounded}; export it as text", rounded)
-    return int if all(map(_is_whole, cells)) else _text
+    return _whole_or_text if all(map(_is_whole, cells)) else _text
+
+
+def _whole_or_text(cell: str) -> int | str:
+    return int(cell) if _is_whole(cell) else cell
 
 
 def _is_whole(cell: str) -> bool:
@@ -191,13 +195,13 @@ def _number_parser(cells: list[str], delimiter: str | None) -> Parser | None:
     if not marks:
         return None
     mark = usual if usual in marks else marks[0]
-    if len(marks) == 2 and (doubt := next(filter(None, map(_DOUBTFUL.fullmatch, cells)), None)):
-        if doubt[1] != usual:
-            raise BadValue(
-                f"{doubt[0]} could be a whole number or a fraction; "
-                "give the column the type integer or float in a mapping file",
-                doubt[0],
-            )
+    doubt = next(filter(None, map(_DOUBTFUL.fullmatch, cells)), None) if len(marks) > 1 else None
+    if doubt and doubt[1] != usual:
+        raise BadValue(
+            f"{doubt[0]} could be a whole number or a fraction; "
+            "give the column the type integer or float in a mapping file",
+            doubt[0],
+        )
     whole = [cell for cell in cells if mark not in cell and "e" not in cell.lower()]
     if any(abs(_number(mark, cell)) >= 2**53 for cell in whole):
         return None  # As a float it would lose digits.
