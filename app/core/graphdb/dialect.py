@@ -57,3 +57,11 @@ def execute(target: Any, cypher: str, params: Mapping[str, Any] | None = None) -
                 raise
             declared.add(found.groups())
             target.cypher(f"CREATE (n:{quote(found[2])}) SET n.{quote(found[1])} = null DELETE n")
+
+
+def shown_properties(stored: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: v for key, v in stored.items() if (name := shown_key(key)) is not None}
+
+
+def shown_labels(stored: list[str]) -> list[str]:
+    return stored
