@@ -1,0 +1,125 @@
+"""`trellis dataset`: look at a dataset, and write it out for review."""
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..common.errors import InputError
+from . import options
+from .output import emit_json, note, say, table
+
+if TYPE_CHECKING:
+    from ..dataset.model import Row, WorkflowTrainDataset
+
+commands = typer.Typer(help="Look at a dataset, or write it out for review.", no_args_is_help=True)
+
+File = Annotated[Path, typer.Argument(help="A JSON, JSON Lines, CSV, TSV or xlsx dataset.")]
+
+_SHOWN = 5
+_FORMATS = (".xlsx", ".csv", ".tsv", ".json", ".jsonl")
+
+
+@commands.command()
+def show(file: File, graph: options.OptionalGraph = None, as_json: options.Json = False) -> None:
+    """Summarize a dataset. With a graph, work out its answers from their Cypher."""
+    dataset = _load(file, graph)
+    rows = dataset.data
+    if as_json:
+        emit_json([row.model_dump(mode="json") for row in rows])
+        return
+    say(f"{dataset.name}: {_count(len(rows))}")
+    if dataset.task_desc:
+        say(f"task: {dataset.task_desc}")
+    for label, values in (
+        ("levels", sorted(row.level or "" for row in rows)),
+        ("types", [row.task_type for row in rows]),
+        ("subtypes", [row.task_subtype for row in rows]),
+    ):
+        if any(values):
+            counts = Counter(value or "none" for value in values)
+            say(f"{label}: {', '.join(f'{value} {count}' for value, count in counts.items())}")
+    if repeated := len(rows) - len({row.task.casefold() for row in rows}):
+        say(f"repeated questions: {repeated}")
+    if unanswered := sum(not row.verifier for row in rows):
+        say(f"with Cypher but no answer yet: {unanswered} (pass --graph to work them out)")
+    if rows:
+        say()
+        table(("task", "answer"), ((_cut(r.task), _cut(r.verifier)) for r in rows[:_SHOWN]))
+
+
+@commands.command()
+def export(
+    file: File,
+    target: Annotated[
+        Path | None, typer.Argument(help=f"Where to write: {', '.join(_FORMATS)}.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="The same, as an option.")] = None,
+    graph: options.OptionalGraph = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a dataset as a sheet for review, or in another format. It reads back the same."""
+    from ..dataset.files import write_dataset
+
+    if target and out:
+        raise InputError("name the file to write once: as an argument, or with --out")
+    target = target or out
+    if target is None or target.suffix.lower() not in _FORMATS:
+        raise InputError(f"name the file to write, ending in one of {', '.join(_FORMATS)}")
+    if target.exists() and file.exists() and target.samefile(file):
+        raise InputError(f"{target}: this is the dataset itself; write to another file")
+    dataset = _load(file, graph)
+    if not dataset.data:
+        raise InputError(f"{file}: every row was set aside, so there is nothing to write")
+    write_dataset(dataset, target)
+    if as_json:
+        emit_json({"file": str(target.resolve()), "rows": len(dataset.data)})
+    else:
+        say(f"wrote {_count(len(dataset.data))} to {target}")
+
+
+def _load(file: Path, graph: str | None) -> "WorkflowTrainDataset":
+    from ..dataset.files import read_dataset
+
+    dataset = read_dataset(file)
+    if graph is None:
+        return dataset
+
+    from ..dataset.answers import complete
+    from ..graphdb.open import open_graph
+    from ..scoring.matcher import match
+    from ..scoring.verdict import Attempt
+
+    with open_graph(graph) as opened:
+        completed, set_aside = complete(dataset, opened)
+    _report(set_aside)
+    stated = {(row.task, row.cypher): row.verifier for row in dataset.data}
+    for row in completed.data:
+        if row.cypher and row.answer and (verifier := stated.get((row.task, row.cypher))):
+            verdict = match(row, Attempt(verifier))
+            if verdict and not verdict.score:
+                note(f"warning: the graph contradicts the answer given for: {_cut(row.task)}")
+                note(f"  {verdict.reason}; the graph's answer is used")
+    return completed
+
+
+def _report(set_aside: list[tuple["Row", str]]) -> None:
+    tasks: dict[str, list[str]] = {}
+    for row, reason in set_aside:
+        tasks.setdefault(reason, []).append(row.task)
+    if set_aside:
+        note(f"set aside {_count(len(set_aside))} with no single right answer:")
+    for reason, these in sorted(tasks.items(), key=lambda entry: -len(entry[1])):
+        note(f"  {len(these)}: {_cut(reason, 200)}")
+        for task in these[:_SHOWN]:
+            note(f"      {_cut(task)}")
+
+
+def _count(rows: int) -> str:
+    return f"{rows} row{'s' * (rows != 1)}"
+
+
+def _cut(text: str, width: int = 90) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= width else f"{text[: width - 3]}..."
