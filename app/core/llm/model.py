@@ -76,6 +76,8 @@ class Model(ABC):
     name: str
     slots: int = 8
     """How many calls in flight keep the model busy. More only wait."""
+    local: bool = False
+    """True for a model that runs in this process, which is small and slow."""
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply: ...
@@ -94,6 +96,7 @@ class Wrapper(Model):
         self.inner = inner
         self.name = inner.name
         self.slots = inner.slots
+        self.local = inner.local
 
     async def complete(self, request: Request) -> Reply:
         return await self.inner.complete(request)
