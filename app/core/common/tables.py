@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -52,6 +51,7 @@ def read_table(
     path: Path,
     *,
     is_header: IsHeader | None = None,
+    header: list[str] | None = None,
     delimiter: str | None = None,
     limit: int = MAX_FILE_BYTES,
 ) -> Table:
@@ -59,7 +59,7 @@ def read_table(
 
     The header is the first row that `is_header` accepts, and in a workbook that also picks the
     sheet. Failing that, it is the first row that is as wide as those below it, so a caller can
-    say which columns it found.
+    say which columns it found. `header` gives the names for a file that has no such row.
     """
     source, content = str(path), read_bytes(path, limit=limit)
     readings: Iterable[tuple[str | None, Iterator[Record]]]
@@ -73,21 +73,21 @@ def read_table(
     best: tuple[tuple[int, ...], Table] | None = None
     failure = InputError(f"{source}: the file is empty")
     for mark, records in readings:
-        top: list[Record] = []
+        top: list[Record] = [(0, header)] if header else []
         try:
             top.extend(islice(records, _HEADER_SEARCH))
         except InputError as error:
             failure, records = error, _raising(error)
         if not top:
             continue
-        at, rank = _find_header(top, is_header)
+        at, rank = _find_header(top, is_header, at=0 if header else None)
         if mark is None:
             rank = rank[:1]  # Of two sheets that would do, the first is meant.
         if best is None or rank > best[0]:
             line, cells = top[at]
-            header = [cell.strip() for cell in cells[: _width(cells)]]
-            rows = _fitted(chain(top[at + 1 :], records), header, source)
-            best = rank, Table(source, header, line, rows, mark)
+            names = header or [cell.strip() for cell in cells[: _width(cells)]]
+            rows = _fitted(chain(top[at + 1 :], records), names, source)
+            best = rank, Table(source, names, line, rows, mark)
     if best is None:
         raise failure
     return best[1]
@@ -145,24 +145,20 @@ def _width(cells: list[str]) -> int:
     return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
 
 
-def _find_header(top: list[Record], is_header: IsHeader | None) -> tuple[int, tuple[int, ...]]:
-    """Which record is the header, and how well the records around it bear that out."""
-    widths = [_width(cells) for _, cells in top]
-    usual = Counter(widths).most_common()
-    width = max(w for w, count in usual if count == usual[0][1])
-    named = [
-        at
-        for at, (_, cells) in enumerate(top)
-        if is_header and is_header([cell.strip() for cell in cells])
-    ]
-    # A title is narrower than the table, even where it happens to be a column's name.
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in top]
-    at = next((at for at in named if widths[at] >= width), named[0] if named else None)
+def _find_header(
+    top: list[Record], is_header: IsHeader | None, at: int | None
+) -> tuple[int, tuple[int, ...]]:
+    """Which record is the header, and how well the records below it bear that out."""
+    rows = [[cell.strip() for cell in cells] for _, cells in top]
+    widths = list(map(_width, rows))
+    usual = max(Counter(widths).items(), key=lambda entry: entry[::-1])[0]
+    named = [i for i, cells in enumerate(rows) if is_header and is_header(cells)]
     if at is None:
-        at = next(at for at, w in enumerate(widths) if w >= width)
-        with suppress(StopIteration):
-            at = next(i for i in range(at, len(top)) if filled[i] >= min(width, 2))
-    agreeing = sum(len(cells) == len(top[at][1]) for _, cells in top[at:])
+        # A title fills one cell of a wider table, even where it happens to be a column's name.
+        fills = [sum(map(bool, cells)) >= min(usual, 2) for cells in rows]
+        candidates = named or [i for i, width in enumerate(widths) if width >= usual]
+        at = next((i for i in candidates if fills[i]), candidates[0])
+    agreeing = sum(len(cells) == len(rows[at]) for cells in rows[at:])
     return at, (bool(named), widths[at] > 1, agreeing, widths[at])
 
 
