@@ -1,0 +1,124 @@
+"""`trellis synth`: make a dataset from a graph and one sentence."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from ..common.errors import InputError, TrellisError
+from . import options
+from .output import emit_json, note, say, status, table
+
+if TYPE_CHECKING:
+    from ..workflow.dataset_synthesis.model import Report
+
+
+class Writer(StrEnum):
+    MODEL = "model"
+    PATTERNS = "patterns"
+
+
+class Strategy(StrEnum):
+    QUERY = "query"
+    NON_QUERY = "non-query"
+    MIXED = "mixed"
+
+
+def command(
+    graph: options.Graph,
+    task: Annotated[str, Option(help="What the workflow should do, in a sentence.")],
+    out: Annotated[Path, Option(help="The dataset file to write.")],
+    size: Annotated[int, Option(help="How many rows to make.")] = 100,
+    writer: Annotated[
+        Writer | None,
+        Option(help="Who writes rows. By default patterns, or with a server, the model first."),
+    ] = None,
+    strategy: Annotated[Strategy | None, Option(help="Questions, write tasks, or both.")] = None,
+    paraphrase: Annotated[
+        bool | None, Option(help="Have the model reword pattern rows in the task's language.")
+    ] = None,
+    review: Annotated[
+        bool | None, Option(help="Have the model check rows. By default, those that it worded.")
+    ] = None,
+    seed: options.Seed = 0,
+    exclude: options.Exclude = None,
+    allow_writes: options.AllowWrites = False,
+    query_timeout: options.QueryTimeout = 10.0,
+    concurrency: options.Concurrency = 8,
+    endpoint: options.Endpoint = None,
+    model: options.ModelName = None,
+    optimizer_model: options.OptimizerModel = None,
+    optimizer_endpoint: options.OptimizerEndpoint = None,
+    as_json: options.Json = False,
+) -> None:
+    """Make a dataset whose every answer the database has confirmed."""
+    import asyncio
+
+    from ..graphdb.base import Limits
+    from ..graphdb.open import open_graph
+    from ..llm.roles import open_models
+    from ..workflow.dataset_synthesis.generator import SamplingDatasetGenerator
+    from ..workflow.dataset_synthesis.sampler import RandomWalkSampler
+
+    out = out.expanduser().absolute()
+    _check_destination(out, graph)
+    writing_model = None
+    if writer != Writer.PATTERNS or paraphrase or review:
+        writing_model = open_models(
+            endpoints=endpoint or (),
+            model=model,
+            optimizer_model=optimizer_model,
+            optimizer_endpoint=optimizer_endpoint,
+            concurrency=concurrency,
+            announce=note,
+        ).optimizer
+
+    async def generate(generator: SamplingDatasetGenerator) -> None:
+        try:
+            await generator.generate(task, out.stem, size)
+        finally:
+            if writing_model:
+                await writing_model.aclose()
+
+    limits = Limits(seconds=query_timeout)
+    database = open_graph(graph, limits=limits, exclude=exclude or (), allow_writes=allow_writes)
+    with database, status() as show:
+        generator = SamplingDatasetGenerator(
+            database,
+            RandomWalkSampler(),
+            strategy and strategy.value,
+            writer=writer and writer.value,
+            model=writing_model,
+            seed=seed,
+            paraphrase=paraphrase,
+            review=review,
+            progress=show,
+            checkpoint=out,
+        )
+        try:
+            asyncio.run(generate(generator))
+        except (KeyboardInterrupt, TrellisError):
+            if kept := generator.report.kept:
+                note(f"stopped early: the {kept} rows made so far are in {out}")
+            raise
+    _summarize(generator.report, out, as_json)
+
+
+def _check_destination(out: Path, graph: str) -> None:
+    if out.is_dir():
+        raise InputError(f"{out} is a folder: --out needs a file's name")
+    if out.exists() and out.resolve() == Path(graph).expanduser().resolve():
+        raise InputError(f"{out} is the graph itself: give --out another name")
+
+
+def _summarize(report: "Report", out: Path, as_json: bool) -> None:
+    if report.shortfall:
+        note(f"warning: only {report.kept} of {report.requested} rows: {report.shortfall}")
+    if as_json:
+        emit_json({"dataset": str(out), **report.as_json()})
+        return
+    levels = ", ".join(f"{level} {count}" for level, count in sorted(report.levels.items()))
+    say(f"Wrote {report.kept} rows to {out} ({levels}), for {report.tokens:,} tokens.")
+    if report.dropped:
+        table(["dropped", "why"], [(count, why) for why, count in report.dropped.most_common()])

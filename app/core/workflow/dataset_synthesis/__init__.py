@@ -1,0 +1,1 @@
+"""From a graph and one sentence to rows whose answers the database confirmed."""

@@ -1,0 +1,1 @@
+"""Query patterns: tasks written by code from a sampled subgraph, on any schema."""

@@ -1,0 +1,144 @@
+"""A set of entities, described twice: as a Cypher match and as an English noun phrase.
+
+Patterns build selections, and `asking` turns any selection into a question.
+"""
+
+from dataclasses import dataclass, replace
+
+from ..wording.attributes import Attribute
+from ..wording.english import a
+from ..wording.hops import Clause, Hop
+from ..wording.vocabulary import Entity
+from .conditions import Condition
+from .scene import Mention, Scene
+
+MOST_PATHS = 20_000
+"""The most paths, by estimate, that a pattern may make the database follow."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    entity: Entity
+    variable: str
+    match: str
+    clause: Clause | None = None
+    where: tuple[str, ...] = ()
+    noun: str = "{}"
+    """What stands around the entity's noun: `other {} born after 1960`."""
+    repeats: bool = False
+    """Whether one entity can match more than once."""
+    single: bool = False
+    """Whether the shape of the graph allows only one."""
+    who: bool = False
+    """Whether `who` could mean nothing but these."""
+    given: tuple[Attribute, ...] = ()
+    """The properties that the description already constrains."""
+
+    def head(self, one: bool = False) -> str:
+        return self.noun.replace("{}", self.entity.noun if one else self.entity.nouns, 1)
+
+    def phrase(self, one: bool = False) -> str:
+        """`movies released after 2000 that Tom Hanks acted in`"""
+        relative = f" {self.clause.after(self.entity, one)}" if self.clause else ""
+        return self.head(one) + relative
+
+    def any_one(self) -> str:
+        """As the object of another clause: `a movie that Tom Hanks directed`."""
+        return f"the {self.phrase(True)}" if self.single else a(self.phrase(True))
+
+    @property
+    def body(self) -> str:
+        return f"MATCH {self.match}" + (f" WHERE {' AND '.join(self.where)}" if self.where else "")
+
+    @property
+    def each_once(self) -> str:
+        return f"{self.body} WITH DISTINCT {self.variable}" if self.repeats else self.body
+
+    @property
+    def count(self) -> str:
+        return f"count({'DISTINCT ' * self.repeats}{self.variable})"
+
+    def said(self, clause: Clause) -> "Selection":
+        return replace(self, clause=clause)
+
+    def only(self, *tests: str) -> "Selection":
+        return replace(self, where=(*self.where, *tests))
+
+    def meeting(self, condition: Condition) -> "Selection":
+        """Narrowed by a condition, which becomes the clause if there is none yet."""
+        narrowed = replace(
+            self.only(condition.cypher), given=(*self.given, condition.attribute), who=False
+        )
+        if self.clause is None:
+            return replace(narrowed, clause=condition.clause)
+        return replace(narrowed, noun=self.noun.replace("{}", condition.describing("{}"), 1))
+
+    def described(self, condition: Condition) -> "Selection":
+        """Narrowed by a condition that is said with the noun, leaving room for a clause."""
+        return replace(
+            replace(self, clause=condition.clause).meeting(condition), clause=self.clause
+        )
+
+    def with_values(self, attribute: Attribute) -> "Selection":
+        """Without the entities that lack a property: Cypher sorts those above all others."""
+        known = not attribute.sparse or attribute in self.given
+        return self if known else self.only(f"{attribute.of(self.variable)} IS NOT NULL")
+
+    def other_than(self, variable: str) -> "Selection":
+        return self.only(f"{self.variable} <> {variable}").called_other()
+
+    def called_other(self) -> "Selection":
+        return replace(self, noun=f"other {self.noun}", who=False)
+
+
+def every(s: Scene, entity: Entity) -> Selection:
+    variable = s.variable(entity)
+    return Selection(entity, variable, entity.node(variable))
+
+
+def path(source: str, hop: Hop, target: str, relationship: str = "") -> str:
+    """Two nodes and a hop, written with the arrow pointing right."""
+    if hop.forward:
+        return f"{source}{hop.arrow(relationship)}{target}"
+    return f"{target}{hop.back.arrow(relationship)}{source}"
+
+
+def neighbours(
+    s: Scene, anchor: Mention, hop: Hop, *, named: str = "", relationship: str = ""
+) -> Selection:
+    """The entities one hop from a named one, which `named` binds to a variable."""
+    variable = s.variable(hop.target)
+    return Selection(
+        hop.target,
+        variable,
+        path(anchor.node(named), hop, hop.target.node(variable), relationship),
+        hop.clause(anchor.text, inverted=hop.inverts and s.chance(0.6)),
+        repeats=hop.parallel,
+        single=not hop.branches,
+        who=hop.target.is_person and hop.only_target,
+    )
+
+
+def chain(s: Scene, anchor: Mention, *hops: Hop, through: str = "", noun: str = "{}") -> Selection:
+    """The entities at the end of several hops from a named one, other than itself.
+
+    The nodes after the first hop are bound to `through`, and described as `noun`.
+    """
+    last = hops[-1]
+    returns = last.target is anchor.entity
+    retraces = len(hops) == 2 and last == hops[0].back and not last.parallel
+    start = s.variable(anchor.entity) if returns and not retraces else ""
+    variable = s.variable(last.target, *(["other"] if returns else []))
+    match, source, single = anchor.node(start), anchor.text, True
+    for number, hop in enumerate(hops, 1):
+        match += hop.arrow() + hop.target.node({1: through, len(hops): variable}.get(number, ""))
+        single = single and not hop.branches
+        clause = hop.clause(source, inverted=number == 1 and hop.inverts)
+        reached = Selection(hop.target, variable, match, clause, single=single)
+        source = replace(reached, noun=noun if number == 1 else "{}").any_one()
+    repeats = any(hop.parallel for hop in hops) or any(hop.back.branches for hop in hops[1:])
+    reached = replace(reached, repeats=repeats, who=last.target.is_person and last.only_target)
+    if start:
+        return reached.other_than(start)
+    # Cypher never crosses one relationship twice in a match, so the start is already left out.
+    return reached.called_other() if returns else reached

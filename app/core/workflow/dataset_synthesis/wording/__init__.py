@@ -1,0 +1,1 @@
+"""How the names in a schema read in English."""
