@@ -40,7 +40,7 @@ class _Refused(Exception):
 def read_script(path: Path) -> Loaded:
     text = read_text(path, limit=MAX_SCRIPT_BYTES)
     graph = kglite.KnowledgeGraph()
-    graph.set_default_timeout(MAX_STATEMENT_SECONDS * 1000)
+    graph.set_default_timeout(round(MAX_STATEMENT_SECONDS * 1000))
     parameters: dict[str, str] = {}
     indexes: set[tuple[str, str]] = set()
     for offset, statement in _steps(text):

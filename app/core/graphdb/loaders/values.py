@@ -1,7 +1,9 @@
 """Cells of text as typed values: by a declared type, or by what a whole column looks like."""
 
+import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from functools import partial
@@ -23,9 +25,11 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
+_PLAIN = {mark: str.maketrans(mark, ".", other + _GAPS) for mark, other in (".,", ",.")}
 _DOUBTFUL = re.compile(r"-?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _ROUNDED_ID = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}", re.IGNORECASE)
 _CLOCK = r"(?:[T ](\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([AP]M)? ?(Z|UTC|[+-]\d\d(?::?\d\d)?)?)?"
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]{5,}Z?", re.ASCII)
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/](\d\d?)[-/](\d\d?){_CLOCK}", re.ASCII)
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}){_CLOCK}", re.ASCII)
 _DURATION = re.compile(r"-?P(?=.)(-?[\d.]+[YMWD])*(T(-?[\d.]+[HMS])+)?")
@@ -58,7 +62,7 @@ def _integer(text: str) -> int:
 
 
 def _number(mark: str, text: str) -> float:
-    return float(re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(mark, "."))
+    return float(text.translate(_PLAIN[mark]))
 
 
 def _float(text: str) -> float:
@@ -75,6 +79,8 @@ def _float(text: str) -> float:
 
 def _moment(text: str, order: str = "ymd") -> date:
     """A date, or a datetime if the text has a time of day."""
+    if order == "ymd" and _ISO_TIME.fullmatch(text):  # By far the commonest, so it has a short cut.
+        return datetime.fromisoformat(text)
     if not (found := (_YEAR_FIRST if order == "ymd" else _YEAR_LAST).fullmatch(text)):
         raise ValueError
     day = date(*(int(found[order.index(part) + 1]) for part in "ymd"))
@@ -85,10 +91,13 @@ def _moment(text: str, order: str = "ymd") -> date:
     return datetime.fromisoformat(f"{day}T{hour:02}{rest}{'Z' if zone == 'UTC' else zone or ''}")
 
 
-def _datetime(text: str, order: str = "ymd") -> datetime:
+def _with_time(day: date) -> datetime:
+    return day if isinstance(day, datetime) else datetime.combine(day, time())
+
+
+def _datetime(text: str) -> datetime:
     text, _, place = text.partition("[")
-    value = _moment(text, order)
-    value = value if isinstance(value, datetime) else datetime.combine(value, time())
+    value = _with_time(_moment(text))
     if not place:
         return value
     zone = ZoneInfo(place.removesuffix("]"))
@@ -181,20 +190,19 @@ def inferred(cells: Collection[str], delimiter: str | None) -> Parser:
     if not filled:
         return _text
     if all(map(_is_whole, filled)):
-        parse: Parser | None = int
+        values: Sequence[Any] = [int(cell) for cell in filled]
     elif all(cell.lower() in _TRUTHS for cell in filled):
-        return declared("boolean")
+        values = [_TRUTHS[cell.lower()] for cell in filled]
     else:
-        parse = _number_parser(filled, delimiter) or _date_parser(filled)
-    return _text if parse is None else partial(_checked, parse, "like the rest of its column")
+        values = _as_numbers(filled, delimiter) or _as_dates(filled)
+    return dict(zip(filled, values, strict=True)).get if values else _text
 
 
-def _number_parser(cells: list[str], delimiter: str | None) -> Parser | None:
+def _as_numbers(cells: list[str], delimiter: str | None) -> Sequence[float]:
     usual = "," if delimiter == ";" else "."
     marks = [mark for mark in ".," if all(map(_NUMBERS[mark].fullmatch, cells))]
     if not marks:
-        return None
-    mark = usual if usual in marks else marks[0]
+        return []
     doubt = next(filter(None, map(_DOUBTFUL.fullmatch, cells)), None) if len(marks) > 1 else None
     if doubt and doubt[1] != usual:
         raise BadValue(
@@ -202,23 +210,25 @@ def _number_parser(cells: list[str], delimiter: str | None) -> Parser | None:
             "give the column the type integer or float in a mapping file",
             doubt[0],
         )
-    whole = [cell for cell in cells if mark not in cell and "e" not in cell.lower()]
-    if any(abs(_number(mark, cell)) >= 2**53 for cell in whole):
-        return None  # As a float it would lose digits.
-    return _integer if len(whole) == len(cells) else partial(_number, mark)
+    mark = usual if usual in marks else marks[0]
+    values = [_number(mark, cell) for cell in cells]
+    whole = [
+        v for v, c in zip(values, cells, strict=True) if mark not in c and "e" not in c.lower()
+    ]
+    if any(abs(value) >= 2**53 for value in whole) or not all(map(math.isfinite, values)):
+        return []  # As floats they would lose digits.
+    return [int(value) for value in whole] if len(whole) == len(values) else values
 
 
-def _date_parser(cells: list[str]) -> Parser | None:
-    readings = {}
+def _as_dates(cells: list[str]) -> Sequence[date]:
+    readings = []
     for order in ("ymd", "dmy") if "." in cells[0][:3] else ("ymd", "dmy", "mdy"):
-        try:
-            readings[order] = [_moment(cell, order) for cell in cells]
-        except ValueError:
-            continue
+        with suppress(ValueError):
+            readings.append([_moment(cell, order) for cell in cells])
     if not readings:
-        return None
-    order, values = readings.popitem()
-    for other in readings.values():
+        return []
+    values = readings.pop()
+    for other in readings:
         for cell, one, another in zip(cells, values, other, strict=True):
             if one != another:
                 raise BadValue(
@@ -226,6 +236,5 @@ def _date_parser(cells: list[str]) -> Parser | None:
                     "or give the column the type string in a mapping file",
                     cell,
                 )
-    if any(isinstance(value, datetime) for value in values):
-        return partial(_datetime, order=order)
-    return partial(_moment, order=order)
+    timed = any(isinstance(value, datetime) for value in values)
+    return [_with_time(value) for value in values] if timed else values
