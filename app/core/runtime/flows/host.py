@@ -13,9 +13,11 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ...common.errors import TrellisError
+from ...flow.scope import Scope
+from ...flow.values import Ref
 from ...llm.model import BadReply, Model, Reply, Request, Usage
 from ..mcp import Server, Tool, ToolFailed
-from .placeholders import placeholder
+from .placeholders import paths_into, placeholder, with_fields
 from .sandbox import Sandbox
 from .trace import CannotRun, NodeFailed, Secrets
 
@@ -40,13 +42,13 @@ class Host:
         self,
         model: Model | None,
         access: Access,
-        declared: Mapping[str, Mapping[str, str]],
+        scope: Scope,
         ports: Mapping[str, str] | None = None,
     ) -> None:
-        """`declared` has each node's output types. `ports` steers the run, and makes it a probe."""
+        """`ports` steers the run, and makes it a probe."""
         from .network import Network
 
-        self.model, self.access, self.declared, self.ports = model, access, declared, ports
+        self.model, self.access, self.scope, self.ports = model, access, scope, ports
         self.secrets = Secrets()
         self.sandbox = Sandbox(access.sandbox_seconds)
         self.network = Network(access.hosts, self.secrets)
@@ -117,14 +119,25 @@ class Host:
 
     def placeholders(self, node: str, reason: str = "") -> Outputs:
         self.notes[node] = f"placeholder, because {reason}" if reason else "placeholder"
-        outputs = {name: placeholder(kind) for name, kind in self.declared[node].items()}
+        outputs = {name: placeholder(kind) for name, kind in self._declared(node).items()}
+        with_fields(outputs, self._wanted(node))
         return outputs | ({"status_code": 200, "body": "{}"} if "status_code" in outputs else {})
+
+    def _declared(self, node: str) -> dict[str, str]:
+        names = self.scope.nodes[node].gives()
+        return {name: self.scope.type_of(Ref(node, (name,))) for name in names}
+
+    def _wanted(self, node: str) -> list[tuple[str, ...]]:
+        known = self.scope.nodes[node]
+        paths = paths_into(self.scope, node)
+        return [path for path in paths if known.open_ended or path[0] in known.gives()]
 
     def _shaped(self, node: str, reply: Any) -> Outputs:
         """A reply as the node's outputs, with empty lists for those that it leaves out."""
-        declared = self.declared[node]
+        declared = self._declared(node)
         outputs: Outputs = {name: [] for name, kind in declared.items() if kind.startswith("array")}
-        if isinstance(reply, dict) and (not declared or reply.keys() & declared.keys()):
+        names = {*declared, *(path[0] for path in self._wanted(node))}
+        if isinstance(reply, dict) and (not names or names & reply.keys()):
             return outputs | reply
         text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
         if declared.get("result") == "array[object]":
@@ -137,7 +150,7 @@ class Host:
                 outputs["json"] = [item for item in items if isinstance(item, dict)]
         if "status_code" in declared:
             outputs |= {"status_code": 200, "headers": {}}
-        texts = [name for name, kind in declared.items() if kind == "string"]
+        texts = [name for name, kind in declared.items() if kind == "string"] or sorted(names)
         return outputs | {texts[0] if texts else "text": text}
 
     async def _complete(self, request: Request) -> Reply:

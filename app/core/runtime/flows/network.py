@@ -26,7 +26,6 @@ class Network:
         connect, read, write = timeout
         limits = httpx.Timeout(connect, read=read, write=write)
         try:
-            self._admit(httpx.URL(url))
             # trust_env would add the user's own logins, from .netrc, to a stranger's flow.
             with httpx.Client(timeout=limits, verify=verify, trust_env=False) as client:
                 return self._follow(client, client.build_request(method, url, **body))
@@ -34,8 +33,9 @@ class Network:
             raise NodeFailed(f"the request failed: {type(error).__name__}: {error}") from error
 
     def _follow(self, client: httpx.Client, request: httpx.Request) -> tuple[httpx.Response, bytes]:
-        for name, value in request.headers.items():
+        for name, value in (*request.headers.items(), *request.url.params.multi_items()):
             self._secrets.add_field(name, value)
+        self._admit(request.url)
         for _ in range(_REDIRECTS + 1):
             response = client.send(request, stream=True)
             try:

@@ -1,10 +1,12 @@
 """Values of the right type and no meaning, which a probe uses for whatever it will not call."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...flow.references import uses
+from ...flow.scope import Scope
 from ...llm.model import Model, Reply, Request, Usage
 
 TEXT = "placeholder"
@@ -26,6 +28,23 @@ def placeholder(kind: str) -> Any:
     if kind == "file":
         return Upload(f"{TEXT}.txt", TEXT.encode())
     return {"number": 1, "integer": 1, "boolean": True, "object": {}}.get(kind, TEXT)
+
+
+def paths_into(scope: Scope, node: str) -> list[tuple[str, ...]]:
+    """What the rest of the flow reads from a node."""
+    refs = (use.ref for other in scope.nodes.values() for use in uses(other))
+    return [ref.path for ref in refs if ref.node == node and ref.path]
+
+
+def with_fields(values: dict[str, Any], paths: Iterable[Sequence[str]]) -> dict[str, Any]:
+    """The values, with a placeholder at each path that leads into an object or to a new name."""
+    for *way, name in sorted(paths, key=len, reverse=True):
+        place: Any = values
+        for key in way:
+            place = place.setdefault(key, {}) if isinstance(place, dict) else None
+        if isinstance(place, dict):
+            place.setdefault(name, TEXT)
+    return values
 
 
 def instance_of(schema: Any, root: Any = None, depth: int = 0) -> Any:

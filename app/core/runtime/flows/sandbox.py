@@ -22,7 +22,7 @@ _NOT_IN_MONTY = (ImportError, NotImplementedError)
 
 
 class UnexpectedInput(NodeFailed):
-    """Code failed in a way that other inputs of the same types might not cause."""
+    """Code or a template failed in a way that other inputs of the same types might not cause."""
 
 
 class Sandbox:
@@ -86,7 +86,8 @@ class Sandbox:
                 )
         reply = json.loads(line)
         if "error" in reply:
-            raise NodeFailed(f"the template failed: {reply['error']}")
+            kind = UnexpectedInput if reply["error"].startswith("UndefinedError") else NodeFailed
+            raise kind(f"the template failed: {reply['error']}")
         return reply["text"]
 
     def _start_renderer(self) -> "subprocess.Popen[bytes]":

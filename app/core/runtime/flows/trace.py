@@ -11,7 +11,10 @@ from ...common.errors import TrellisError
 from ...llm.model import Usage
 
 HIDDEN = "[secret]"
-_SENSITIVE = re.compile(r"auth|cookie|key|token|secret|password|credential|signature", re.I)
+_SENSITIVE = re.compile(
+    r"(authorization|auth|cookie|[-_]key|apikey|token|secret|password|credentials?|signature)$",
+    re.I,
+)
 _SHORTEST_TOKEN = 4
 
 

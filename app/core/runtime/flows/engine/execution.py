@@ -18,6 +18,8 @@ from graphon.runtime.variable_pool import VariablePool
 from pydantic import ValidationError
 
 from ....common.errors import InputError
+from ....flow.model import Flow
+from ....flow.scope import Scope
 from ....llm.model import Usage
 from ..host import Access, Host
 from ..trace import CannotRun, Step
@@ -40,7 +42,7 @@ Variables = Mapping[tuple[str, str], Any]
 def refusal(dsl: Mapping[str, Any]) -> str | None:
     """Why graphon does not load this Dify DSL data, or None if it does. Nothing is run."""
     try:
-        engine = _load(dsl, {}, Host(None, Access(), {}), strict=True)
+        engine = _load(dsl, {}, Host(None, Access(), Scope(Flow())), strict=True)
     except InputError as error:
         return str(error)
     for node in engine.graph.graph_config["nodes"]:

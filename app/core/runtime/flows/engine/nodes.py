@@ -122,9 +122,10 @@ class NodeFactory:
             case "document-extractor":
                 return {"http_client": Http(host, key)}
             case "http-request":
+                header = getattr(settings.authorization.config, "header", "")
                 return {
                     "http_request_config": build_http_request_config(),
-                    "http_client": Http(host, key),
+                    "http_client": Http(host, key, header),
                     "tool_file_manager_factory": lambda: files,
                     "file_manager": files,
                     "file_reference_factory": files,

@@ -16,6 +16,7 @@ from ....llm.model import Message, Request
 from ....llm.structured import extract_json
 from ....llm.tokens import estimate
 from ..host import Host
+from ..placeholders import TEXT
 from ..sandbox import UnexpectedInput
 from ..trace import CannotRun, NodeFailed
 from .files import plain
@@ -133,6 +134,9 @@ class Templates(Jinja2TemplateRenderer):
             with self.host.serving(self.node):
                 return self.host.sandbox.render(template, plain(variables))
         except NodeFailed as error:
+            if self.host.probing and variables and isinstance(error, UnexpectedInput):
+                self.host.placeholders(self.node, str(error))
+                return TEXT
             raise TemplateRenderError(str(error)) from error
 
 
@@ -140,6 +144,7 @@ class Templates(Jinja2TemplateRenderer):
 class Http:
     host: Host
     node: str
+    secret_header: str = ""
     max_retries_exceeded_error = RecursionError  # Required of a client; ours never retries.
     request_error = NodeFailed
 
@@ -154,6 +159,7 @@ class Http:
     ) -> HttpResponse:
         names = ("data", "files", "json", "content", "headers", "params")
         body = {name: given[name] for name in names if given.get(name) is not None}
+        self.host.secrets.add(body.get("headers", {}).get(self.secret_header))
         with self.host.serving(self.node):
             response, content = self.host.network.request(
                 method, url, timeout=timeout, verify=ssl_verify, **body

@@ -36,7 +36,7 @@ class StandIn(Node[BaseNodeData]):
         data = self.node_data.model_dump()
         arguments = self._arguments(data)
         for name, value in arguments.items():
-            if isinstance(value, str) and name.lower().endswith(("key", "token", "secret")):
+            if isinstance(value, str):
                 self._host.secrets.add_field(name, value)
         outputs = self._host.stand_in(self.id, data, arguments)
         outputs = {name: self._files.admit(value) for name, value in outputs.items()}

@@ -1,0 +1,191 @@
+"""`trellis flow run`."""
+
+import json
+import os
+from contextlib import AsyncExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from ..common.errors import InputError, TrellisError
+from . import options
+from .output import emit_json, note, say, table
+
+if TYPE_CHECKING:
+    from ..flow.model import Flow
+    from ..runtime.flows.host import Access
+    from ..runtime.flows.probe import Probe
+    from ..runtime.flows.trace import FlowRun, Step
+
+_WIDEST = 80
+_NOT_REAL = "This was a probe, not a real run: no model, tool or host was called."
+
+
+def run(
+    file: Annotated[Path, Argument(help="A flow, in any form that `flow convert` reads.")],
+    inputs: Annotated[
+        list[str] | None,
+        Option("--input", help="NAME=VALUE; for a file, its path. A chat's message is `query`."),
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        Option(help="NAME=VALUE for the flow's environment, or NAME to take it from yours."),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, Option(help="A host that HTTP nodes may reach. Repeatable.")
+    ] = None,
+    fixtures: Annotated[
+        Path | None, Option(help="YAML or JSON: outputs, by node id, title or tool name.")
+    ] = None,
+    mcp: Annotated[
+        list[str] | None, Option(help="An MCP server for tool nodes: a URL or a command.")
+    ] = None,
+    probe: Annotated[
+        bool, Option("--probe", help="Drive every branch with placeholders and no model.")
+    ] = False,
+    timeout: Annotated[float, Option(min=0.001, help="Seconds for the whole run.")] = 1200,
+    endpoint: options.Endpoint = None,
+    model: options.ModelName = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run a flow on Dify's own engine, with a trace of each node."""
+    import asyncio
+
+    from ..platforms.files import read_flow
+    from ..runtime.flows.host import Access
+    from ..runtime.flows.probe import probe_flow
+    from ..runtime.flows.run import require_engine
+
+    flow = read_flow(file)
+    require_engine()
+    given = _inputs(inputs or []) | _environment(env or [])
+    access = Access(allow_host or (), _fixtures(fixtures), seconds=timeout)
+    _warn_of_errors(flow)
+    if probe:
+        _report_probe(asyncio.run(probe_flow(flow, given, access)), as_json)
+    else:
+        _report(asyncio.run(_run(flow, given, access, mcp or [], endpoint or [], model)), as_json)
+
+
+async def _run(
+    flow: "Flow",
+    given: dict[str, Any],
+    access: "Access",
+    servers: list[str],
+    endpoints: list[str],
+    name: str | None,
+) -> "FlowRun":
+    from ..flow.nodes import Prompted
+    from ..flow.scope import Scope
+    from ..llm.roles import open_models
+    from ..runtime.flows.inputs import bind
+    from ..runtime.flows.run import run_flow
+    from ..runtime.mcp import Address, connect
+
+    bind(Scope(flow), given)  # A mistyped input should not wait for a model to load.
+    async with AsyncExitStack() as stack:
+        tools = []
+        for address in map(Address.parse, servers):
+            server = await stack.enter_async_context(connect(address))
+            tools += [(server, tool) for tool in await server.tools()]
+        model = None
+        asking = [node for node in flow.nodes if isinstance(node, Prompted)]
+        if any(not {node.id, node.title} & access.fixtures.keys() for node in asking):
+            models = open_models(endpoints=endpoints, model=name, announce=note)
+            stack.push_async_callback(models.aclose)
+            model = models.executor
+            await model.check()
+        return await run_flow(flow, given, model, replace(access, tools=tools))
+
+
+def _inputs(pairs: list[str]) -> dict[str, Any]:
+    """A name given more than once makes a list."""
+    values: dict[str, list[str]] = {}
+    for place, pair in enumerate(pairs, 1):
+        name, equals, value = pair.partition("=")
+        if not (name and equals):
+            raise InputError(f"--input number {place} must be written NAME=VALUE")
+        values.setdefault(name, []).append(value)
+    return {name: found[0] if len(found) == 1 else tuple(found) for name, found in values.items()}
+
+
+def _environment(pairs: list[str]) -> dict[str, str]:
+    values = {}
+    for pair in pairs:
+        name, equals, value = pair.partition("=")
+        if not equals and name not in os.environ:
+            raise InputError(f"--env {name}: no such variable is set")
+        values[f"env.{name}"] = value if equals else os.environ[name]
+    return values
+
+
+def _fixtures(path: Path | None) -> dict[str, Any]:
+    from ..common.documents import parse_yaml
+    from ..common.files import read_text
+
+    data = parse_yaml(read_text(path), str(path)) if path else {}
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: fixtures map a node's id, title or tool name to its outputs")
+    return json.loads(json.dumps({str(name): data[name] for name in data}, default=str))
+
+
+def _warn_of_errors(flow: "Flow") -> None:
+    """The engine takes a dangling variable for an empty one, and carries on."""
+    from ..flow.checks import check
+
+    for finding in check(flow):
+        if finding.severity == "error":
+            note(f"warning: {finding.where}: {finding.message} [{finding.code}]")
+
+
+def _report(result: "FlowRun", as_json: bool) -> None:
+    if as_json:
+        status = "failed" if result.error else "succeeded"
+        emit_json({"probe": False, "status": status, **asdict(result)})
+    else:
+        _show(result.trace)
+        say(f"\n{result.usage.total:,} tokens")
+        for name, value in result.outputs.items():
+            if value != [] or name != "files":
+                say(f"{name}: {_text(value)}")
+        if not (result.outputs or result.error):
+            note("warning: the run gave no outputs")
+    if result.error:
+        raise TrellisError(" ".join(result.error.split()))
+
+
+def _report_probe(result: "Probe", as_json: bool) -> None:
+    if as_json:
+        status = "probe-failed" if result.errors else "probed"
+        head = {"probe": True, "status": status, "note": _NOT_REAL, "errors": result.errors}
+        emit_json(head | asdict(result))
+    else:
+        for number, one in enumerate(result.passes, 1):
+            way = ", ".join(f"{node}:{port}" for node, port in one.ports.items())
+            say(f"Probe pass {number} of {len(result.passes)}" + (f", by {way}" if way else ""))
+            _show(one.trace)
+            say()
+        if result.unreached:
+            say(f"Not reached: {', '.join(result.unreached)}")
+        say(_NOT_REAL)
+    for error in result.errors:
+        note(f"error: {' '.join(error.split())}")
+    if result.errors:
+        raise Exit(1)
+
+
+def _show(trace: "tuple[Step, ...]") -> None:
+    def row(step: "Step") -> list[object]:
+        name = step.node + ("" if step.item is None else f"[{step.item}]")
+        result = " ".join((step.error or _text(step.outputs)).split())
+        result = result if len(result) <= _WIDEST else result[: _WIDEST - 1] + "…"
+        cost = [f"{step.seconds:.2f}", step.usage.total or ""]
+        return [name, step.type, step.status, *cost, result, step.note]
+
+    table(["node", "type", "status", "seconds", "tokens", "result", "note"], map(row, trace))
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

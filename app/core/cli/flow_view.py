@@ -1,0 +1,86 @@
+"""`trellis flow draw` and `trellis flow diff`."""
+
+import json
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from ..common.errors import InputError
+from . import options
+from .output import emit_json, note, say
+
+if TYPE_CHECKING:
+    from ..flow.diff import Change
+
+FlowFile = Annotated[Path, Argument(help="A flow, in any form that `flow convert` reads.")]
+
+
+class Picture(StrEnum):
+    MERMAID = "mermaid"
+    SVG = "svg"
+
+
+def draw(
+    file: FlowFile,
+    to: Annotated[
+        Picture | None,
+        Option("--to", "--format", help="By default SVG if --out ends in .svg, or else Mermaid."),
+    ] = None,
+    out: Annotated[Path | None, Option(help="Write it here instead of printing it.")] = None,
+) -> None:
+    """Draw a flow as Mermaid text or as SVG."""
+    from ..common.files import write_atomic
+    from ..flow.draw import to_mermaid, to_svg
+    from ..platforms.files import read_flow
+
+    flow = read_flow(file)
+    svg = to == Picture.SVG or (to is None and out is not None and out.suffix.lower() == ".svg")
+    picture = to_svg(flow) if svg else to_mermaid(flow)
+    if out is None:
+        say(picture.rstrip())
+    elif out.exists() and out.samefile(file):
+        raise InputError(f"{out}: the drawing would replace the flow itself")
+    else:
+        write_atomic(out, picture)
+        note(f"wrote {out}")
+
+
+def diff(a: FlowFile, b: FlowFile, as_json: options.Json = False) -> None:
+    """List what changed from one flow to another, and say how alike they are."""
+    from ..flow.diff import diff as changes_between
+    from ..flow.similarity import similarity
+    from ..platforms.files import read_flow
+
+    old, new = read_flow(a), read_flow(b)
+    changes = changes_between(old, new)
+    full, shape = (similarity(old, new, inputs=inputs) for inputs in (True, False))
+    if as_json:
+        listed = json.loads(json.dumps([asdict(change) for change in changes], default=str))
+        emit_json({"changes": listed, "similarity": {"with_inputs": full, "without_inputs": shape}})
+        return
+    for change in changes:
+        say(_describe(change))
+    if not changes:
+        say("No changes.")
+    say(f"Flow Similarity: {full:.3f} with inputs, {shape:.3f} without")
+
+
+def _describe(change: "Change") -> str:
+    import difflib
+
+    subject = f"{change.kind} {change.where}".strip()
+    before, after = change.before, change.after
+    if change.action != "changed":
+        kind = f" ({before or after})" if change.kind == "node" else ""
+        return f"{'+' if change.action == 'added' else '-'} {subject}{kind}"
+    if isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
+        lines = difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm="", n=1)
+        return "\n    ".join([f"~ {subject}: {change.field}:", *list(lines)[2:]])
+    return f"~ {subject}: {change.field}: {_spelled(before)} -> {_spelled(after)}"
+
+
+def _spelled(value: Any) -> str:
+    return "(none)" if value is None else json.dumps(value, ensure_ascii=False, default=str)
