@@ -37,7 +37,8 @@ def _bank(rng: random.Random) -> Iterator[str]:
         for _ in range(_PEOPLE):
             given, family = next(names)
             people.append(person := given + family)
-            yield f"({person}:Person {{name: '{given} {family}', age: {next(ages)}, city: '{city}'}})"
+            facts = f"name: '{given} {family}', age: {next(ages)}, city: '{city}'"
+            yield f"({person}:Person {{{facts}}})"
         for industry in rng.sample(list(_INDUSTRIES), _COMPANIES):
             companies.append(firm := next(firms))
             name = f"{firm} {_INDUSTRIES[industry]}"

@@ -63,16 +63,21 @@ class Builder:
         self._added((type,))
 
     def has_node(self, space: str, key: str) -> bool:
-        return key in self._numbers[space]
+        return self._number(space, key) is not None
 
     def finish(self) -> Loaded:
         self._flush()
         return Loaded(self._graph, self.warnings)
 
+    def _number(self, space: str, key: str) -> int | None:
+        """pandas writes the id 7 as 7.0 in a column that has a blank."""
+        numbers = self._numbers[space]
+        return numbers[key] if key in numbers else numbers.get(key.removesuffix(".0"))
+
     def _find(self, side: str, space: str, key: str) -> int:
         if not key:
             raise BadValue(f"the relationship's {side} is empty")
-        if (number := self._numbers[space].get(key)) is None:
+        if (number := self._number(space, key)) is None:
             raise BadValue(f"no {space or 'node'} has the id {key!r}, the relationship's {side}")
         return number
 

@@ -62,7 +62,7 @@ class RelationshipTable(MappedTable):
 
 
 class TableMapping(_Strict):
-    format_version: int = Field(FORMAT_VERSION, ge=1)
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
     folder: Name = "."
     missing_nodes: Literal["refuse", "create", "skip"] = "refuse"
     nodes: list[NodeTable] = Field(min_length=1)

@@ -9,7 +9,7 @@ from ...common.tables import column_key, read_table
 from .builder import Builder, Loaded
 from .mapping import MappedTable, NodeTable, RelationshipTable, TableMapping
 from .sheets import Columns, Sheet
-from .values import BadValue, declared, inferred, inferred_id
+from .values import BadValue, declared, inferred, inferred_id, odd_one_out
 
 
 def read_mapped(mapping: TableMapping, missing_share: float = 1.0) -> Loaded:
@@ -77,17 +77,24 @@ def _position(sheet: Sheet, name: str) -> int:
     return at
 
 
-def _columns(sheet: Sheet, table: MappedTable, usual: Sequence[int], key: int = -1) -> Columns:
+def _columns(
+    builder: Builder, sheet: Sheet, table: MappedTable, usual: Sequence[int], key: int = -1
+) -> Columns:
     """The properties of a table: the columns that the mapping lists, or else the usual ones."""
     header = sheet.table.header
-    types = {_position(sheet, name): declared(type) for name, type in table.types.items()}
+    parsers = {_position(sheet, name): declared(type) for name, type in table.types.items()}
     kept = usual if table.columns is None else [_position(sheet, name) for name in table.columns]
     infer = partial(inferred, delimiter=sheet.table.delimiter)
-    return {
-        at: (header[at], types.get(at) or sheet.parser(at, inferred_id if at == key else infer))
-        for at in kept
-        if header[at]
-    }
+    for at in sorted({*kept} - parsers.keys()):
+        parsers[at] = sheet.parser(at, inferred_id if at == key else infer)
+        if parsers[at] is declared("string") and at != key:
+            column = [cells[at] for _, cells in sheet.rows]
+            if odd := odd_one_out(column):
+                builder.warnings.append(
+                    f"{table.file}, line {sheet.rows[column.index(odd)][0]}: {odd[:60]!r} is unlike "
+                    f"most of {header[at]}, so the whole column is text"
+                )
+    return {at: (header[at], parsers[at]) for at in kept if header[at]}
 
 
 def _add_nodes(builder: Builder, table: NodeTable, sheet: Sheet) -> Callable[[str], None]:
@@ -95,7 +102,7 @@ def _add_nodes(builder: Builder, table: NodeTable, sheet: Sheet) -> Callable[[st
     key = _position(sheet, table.id)
     labelled = _position(sheet, table.label_column) if table.label_column else None
     usual = [at for at in range(len(sheet.table.header)) if at != labelled]
-    columns = _columns(sheet, table, usual, key)
+    columns = _columns(builder, sheet, table, usual, key)
 
     def add(cells: list[str], properties: dict[str, Any]) -> None:
         own = [] if labelled is None else [label.strip() for label in cells[labelled].split(";")]
@@ -128,4 +135,4 @@ def _add_relationships(
         )
 
     usual = [at for at in range(len(sheet.table.header)) if at not in (start, end, typed)]
-    sheet.each(_columns(sheet, table, [] if foreign_key else usual), add)
+    sheet.each(_columns(builder, sheet, table, [] if foreign_key else usual), add)

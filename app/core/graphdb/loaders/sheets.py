@@ -10,6 +10,8 @@ from .values import BadValue, Parser
 Columns = Mapping[int, tuple[str, Parser]]
 """By position: the property that a column gives, and how to read its cells."""
 
+_TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计")
+
 
 class Sheet:
     """A table held whole, because a column's type depends on all of its cells."""
@@ -17,8 +19,11 @@ class Sheet:
     def __init__(self, table: Table) -> None:
         self.table = table
         self.rows = [(line, [cell.strip() for cell in cells]) for line, cells in table.rows]
-        # Files that were joined end to end repeat their header.
-        self.rows = [row for row in self.rows if row[1] != table.header]
+        # Files that were joined end to end repeat their header, and pasted ones close a fence.
+        self.rows = [row for row in self.rows if row[1] != table.header and row[1][0] != "```"]
+        for line, cells in self.rows[-1:]:
+            if cells[0].lower().rstrip(":") in _TOTALS and "" in cells:
+                raise table.error(line, "this looks like a row of totals; delete it")
 
     def header_error(self, problem: str) -> InputError:
         return self.table.error(max(self.table.header_line, 1), problem)

@@ -32,6 +32,11 @@ _CLOCK = r"(?:[T ](\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([AP]M)? ?(Z|UTC|[+-]\d\
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:.]{5,}Z?", re.ASCII)
 _YEAR_FIRST = re.compile(rf"(\d{{4}})[-/](\d\d?)[-/](\d\d?){_CLOCK}", re.ASCII)
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}}){_CLOCK}", re.ASCII)
+_SPELLED = re.compile(
+    r"(?:(?P<before>\d\d?)[ -])?(?P<month>[A-Za-z]{3})[a-z]{0,6}\.?[ -]"
+    r"(?:(?P<after>\d\d?),? )?(?P<year>\d{4})"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DURATION = re.compile(r"-?P(?=.)(-?[\d.]+[YMWD])*(T(-?[\d.]+[HMS])+)?")
 
 
@@ -81,6 +86,9 @@ def _moment(text: str, order: str = "ymd") -> date:
     """A date, or a datetime if the text has a time of day."""
     if order == "ymd" and _ISO_TIME.fullmatch(text):  # By far the commonest, so it has a short cut.
         return datetime.fromisoformat(text)
+    if (spelled := _SPELLED.match(text)) and (month := spelled["month"].lower()) in _MONTHS:
+        day_of_month = spelled["before"] or spelled["after"]
+        text = f"{spelled['year']}-{_MONTHS.index(month) + 1}-{day_of_month}{text[spelled.end() :]}"
     if not (found := (_YEAR_FIRST if order == "ymd" else _YEAR_LAST).fullmatch(text)):
         raise ValueError
     day = date(*(int(found[order.index(part) + 1]) for part in "ymd"))
@@ -173,11 +181,12 @@ def inferred_id(cells: Collection[str]) -> Parser:
     """Ids are whole numbers if every one reads back as it was written. Otherwise they are text."""
     if rounded := next(filter(_ROUNDED_ID.fullmatch, cells), None):
         raise BadValue(f"a spreadsheet has rounded the id {rounded}; export it as text", rounded)
-    return _whole_or_text if all(map(_is_whole, cells)) else _text
+    whole = all(_is_whole(cell.removesuffix(".0")) for cell in cells)
+    return _whole_or_text if whole else _text
 
 
 def _whole_or_text(cell: str) -> int | str:
-    return int(cell) if _is_whole(cell) else cell
+    return int(digits) if _is_whole(digits := cell.removesuffix(".0")) else cell
 
 
 def _is_whole(cell: str) -> bool:
@@ -196,6 +205,17 @@ def inferred(cells: Collection[str], delimiter: str | None) -> Parser:
     else:
         values = _as_numbers(filled, delimiter) or _as_dates(filled)
     return dict(zip(filled, values, strict=True)).get if values else _text
+
+
+def odd_one_out(cells: Collection[str]) -> str | None:
+    """The first cell that keeps a column of mostly numbers, or mostly dates, from being one."""
+    filled = [cell for cell in cells if cell.lower() not in _BLANKS]
+    for form in (_NUMBERS["."], _NUMBERS[","], _YEAR_FIRST):
+        odd = [cell for cell in filled if not form.fullmatch(cell)]
+        if odd and len(odd) <= len(filled) / 3:
+            # Digits that are not a number are a code, and rightly text.
+            return next((cell for cell in odd if not (cell.isascii() and cell.isdigit())), None)
+    return None
 
 
 def _as_numbers(cells: list[str], delimiter: str | None) -> Sequence[float]:

@@ -42,7 +42,8 @@ def test_a_header_in_a_file_of_its_own(tmp_path):
 
 
 def test_gremlin_files_in_subfolders(tmp_path):
-    vertices = "~ID,~Label,name:String(single),type:String,open:Bool\nv1,port,Oslo,sea,true\nv2,port,Kiel,,"
+    vertices = "~ID,~Label,name:String(single),type:String,open:Bool\n"
+    vertices += "v1,port,Oslo,sea,true\nv2,port,Kiel,,"
     links = "~id,~from,~to,~label,dist:Int\n7,v1,v2,ferry,360"
     write(tmp_path, {"v/all.csv": vertices, "e/all.csv": links})
     assert nodes(tmp_path)[0] == ("port", {"id": "v1", "name": "Oslo", "type": "sea", "open": True})

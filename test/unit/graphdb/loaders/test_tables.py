@@ -47,6 +47,7 @@ def test_a_mapping_may_point_to_another_folder(sample, tmp_path):
         lambda text: text.replace(",", ";").replace(".", ",").encode("cp1252"),
         lambda text: text.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
         lambda text: ("Export of Monday\n\n" + text.replace("\n", "\n,,\n")).encode("utf-8-sig"),
+        lambda text: f"```csv\n{text}```\n".replace("3,1,", "3.0,1.0,").encode(),
         lambda text: text.replace(",", " , ").replace("reviewer", "REVIEWER").encode(),
     ],
 )
@@ -63,6 +64,7 @@ def test_tables_as_people_save_them_give_the_same_graph(sample, save):
         ("reviews.csv", "3,1,", ",1,", "reviews.csv, line 3: the relationship's start is empty"),
         ("reviews.csv", "false", "false,extra", "reviews.csv, line 3: 5 cells"),
         ("staff.csv", "2,Ravi", "1,Ravi", "staff.csv, line 3: an earlier Person has the id '1'"),
+        ("teams.csv", "T2,Docs", "Total,", "teams.csv, line 3: this looks like a row of totals"),
         ("teams.csv", "budget", "name", "teams.csv, line 1: two columns are called name"),
         ("teams.csv", "code", "key", "teams.csv, line 1: no column is called code"),
         ("mapping.yml", "badge: string", "name: int", "staff.csv, line 2: name: 'Zoë' is not"),
@@ -99,6 +101,13 @@ def test_missing_nodes_are_reported_on_every_open(sample, caplog, policy, shape)
 def test_a_mapping_is_inferred_from_names(tmp_path, file, content, edge):
     write(tmp_path, {"Person.csv": PEOPLE, "Company.csv": FIRMS, file: content, "._x.csv": b"\0"})
     assert edges(tmp_path) == [(*edge, {})]
+
+
+def test_a_stray_cell_that_makes_a_column_text_is_reported(tmp_path, caplog):
+    write(tmp_path, {"Item.csv": "id,price,zip\n1,5,10115\n2,#DIV/0!,01067\n3,7.5,80331"})
+    assert nodes(tmp_path)[0] == ("Item", {"id": 1, "price": "5", "zip": "10115"})
+    (message,) = caplog.messages
+    assert message.startswith("Item.csv, line 3: '#DIV/0!' is unlike most of price")
 
 
 def test_a_node_list_and_an_edge_list(tmp_path):
