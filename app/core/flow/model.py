@@ -1,4 +1,5 @@
 """The Flow: typed nodes, and edges from their ports."""
+# ruff: noqa: RUF012  (pydantic copies a field's default for each instance)
 
 import re
 from typing import Any, Literal, Self

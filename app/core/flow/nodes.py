@@ -1,5 +1,6 @@
 """The node catalogue. Each class is the one description of a type: what it is for, its
 settings, the variables that it gives and its ports. Checks, converters and docs read these."""
+# ruff: noqa: RUF012  (pydantic copies a field's default for each instance)
 
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self

@@ -1,7 +1,7 @@
 """A flow, indexed: what runs before what, and which variables each node can see."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from .model import Edge, Flow
@@ -154,6 +154,10 @@ class Scope:
             routes[name] = merged or {}
         return routes
 
+    def forks(self, node_id: str) -> Collection[str]:
+        """The branching nodes that decide whether this one runs."""
+        return self._routes[node_id].keys()
+
     def exclusive(self, one: str, other: str) -> bool:
         """Whether two nodes are on different branches, so that no run has both."""
         theirs = self._routes[other]
@@ -179,6 +183,15 @@ class Scope:
         if node is None:
             return self.globals.get(node_id, {})
         return {**node.gives(), **node.lends(), **(_ON_ERROR if node.on_error else {})}
+
+    @cached_property
+    def names(self) -> dict[str, list[str]]:
+        """For each variable's name, the nodes that define it."""
+        names = defaultdict(list)
+        for node_id in self.order:
+            for name in self.variables(node_id):
+                names[name].append(node_id)
+        return dict(names)
 
     def type_of(self, ref: Ref) -> str:
         """A variable's type, or `any` where that cannot be known."""

@@ -1,0 +1,55 @@
+"""Repairs that need no model. None deletes a working step or writes content."""
+
+from collections.abc import Callable
+
+from ..changes import Change
+from ..checks import check
+from ..model import Flow
+from ..scope import Scope
+from . import edges, programs, references, structure, values
+from .draft import Draft
+
+# Structure comes first, since what a reference can mean depends on it.
+_REPAIRS: tuple[Callable[[Draft], None], ...] = (
+    structure.drop_copies,
+    structure.merge_starts,
+    structure.gather_bodies,
+    structure.mark_bodies,
+    edges.drop_dangling,
+    edges.lift_crossing,
+    edges.drop_backward,
+    edges.renumber_ports,
+    edges.enter_bodies,
+    values.respell_choices,
+    values.respell_operators,
+    programs.mend_syntax,
+    programs.bind_placeholders,
+    programs.match_signatures,
+    programs.match_returns,
+    programs.import_modules,
+    references.mend_placeholders,
+    references.retarget,
+    edges.connect_sources,
+    values.join_chart_data,
+)
+_MAX_ROUNDS = 200
+
+
+def repair(flow: Flow) -> tuple[Flow, list[Change]]:
+    """Repeat until nothing more applies. A flow with no errors is returned as it is."""
+    findings = check(flow)
+    changes: list[Change] = []
+    if not any(finding.severity == "error" for finding in findings):
+        return flow, changes
+    for _ in range(_MAX_ROUNDS):
+        draft = Draft(Scope(flow), findings)
+        for mend in _REPAIRS:
+            mend(draft)
+            if draft.changes:
+                break
+        else:
+            break
+        flow = draft.flow()
+        changes += draft.changes
+        findings = check(flow)
+    return flow, changes

@@ -1,0 +1,163 @@
+"""Repairs of references: finding the variable that was meant."""
+
+import re
+from difflib import get_close_matches
+from functools import partial
+
+from ..checks.variables import near_placeholders, reference_fault
+from ..nodes import Iteration, Marker, Node, Unknown
+from ..references import Use, map_refs, map_texts, uses
+from ..scope import Scope
+from ..values import Ref
+from .draft import Draft
+
+_CODES = ("unknown-node", "unknown-variable", "out-of-scope", "not-upstream", "missing-setting")
+# Many types give these, so another node having one says nothing about which was meant.
+_COMMON = ("text", "output", "result", "files", "json", "body")
+
+
+def by_name(name: str, node: Node, scope: Scope) -> Ref | None:
+    """The variable of this name that a node would mean: the nearest before it, or the only one."""
+    for container in scope.containers(node.id):
+        if name in scope.nodes[container].lends():
+            return Ref(container, (name,))
+    levels = ("", *scope.containers(node.id))
+    holders = [
+        one
+        for one in scope.names.get(name, [])
+        if one not in (node.id, *levels)
+        and scope.nodes[one].parent in levels
+        and name in scope.nodes[one].gives()
+        and not scope.precedes(node.id, one)
+    ]
+    earlier = [one for one in holders if scope.precedes(one, node.id)]
+    if earlier and all(scope.precedes(one, earlier[-1]) for one in earlier[:-1]):
+        return Ref(earlier[-1], (name,))
+    return Ref(holders[0], (name,)) if len(holders) == 1 else None
+
+
+def mend_placeholders(draft: Draft) -> None:
+    def mended(node: Node, text: str) -> str:
+        for found in reversed(list(near_placeholders(text, draft.scope))):
+            name, path = found[2], found[3]
+            ref = Ref.of(name + path) if path else by_name(name, node, draft.scope)
+            if ref and ref.placeholder != found[0]:
+                text = text[: found.start()] + ref.placeholder + text[found.end() :]
+                message = f"replaced {found[0]} with {ref.placeholder}"
+                draft.did("bad-placeholder", node.id, message, guess=not path)
+        return text
+
+    for node in draft.faulty("bad-placeholder"):
+        draft.put(map_texts(node, partial(mended, node)))
+
+
+def retarget(draft: Draft) -> None:
+    scope = draft.scope
+    for node in draft.faulty(*_CODES):
+        if isinstance(node, Unknown):
+            continue
+        mended = node
+        if isinstance(node, Iteration) and not node.collect and (last := _last_result(node, scope)):
+            mended = node.but(collect=last)
+            draft.did("missing-setting", node.id, f"set collect to {last}", guess=True)
+        for use in dict.fromkeys(uses(node)):
+            fault = reference_fault(node, use, scope)
+            if fault is None or fault.severity != "error":
+                continue
+            new = _meant(node, use, fault.code, scope)
+            if new and new != use.ref:
+                mended = map_refs(mended, partial(_swapped, use.ref, new), use.field)
+                message = f"in {use.field}, replaced {use.ref} with {new}"
+                draft.did(fault.code, node.id, message, guess=True)
+        draft.put(mended)
+
+
+def _swapped(old: Ref, new: Ref, ref: Ref) -> Ref:
+    return new if ref == old else ref
+
+
+def _main_result(node: Node) -> Ref | None:
+    """A node's one result. Nodes that declare their own have it only if they declare just one."""
+    own = [name for name in node.gives() if name not in node.fixed]
+    if node.type in ("start", "code", "parameter-extractor", "loop") and len(own) != 1:
+        return None
+    return next((Ref(node.id, (name,)) for name in node.gives()), None)
+
+
+def _last_result(iteration: Iteration, scope: Scope) -> Ref | None:
+    body = scope.children.get(iteration.id, [])
+    last = [node for node in body if not scope.outgoing[node.id] and not isinstance(node, Marker)]
+    return _main_result(last[0]) if len(last) == 1 else None
+
+
+def _meant(node: Node, use: Use, code: str, scope: Scope) -> Ref | None:
+    ref, source = use.ref, scope.nodes.get(use.ref.node)
+    if isinstance(node, Iteration) and use.field == "collect":
+        body = scope.children.get(node.id, [])
+        if source not in body or isinstance(source, Marker):
+            named = [one for one in body if ref.variable in one.gives()]
+            if len(named) == 1 and ref.variable not in _COMMON:
+                return Ref(named[0].id, ref.path)
+            return _last_result(node, scope)
+    if ref.node in scope.globals:
+        close = get_close_matches(ref.variable, scope.globals[ref.node], 1, 0.8)
+        return Ref(ref.node, (*close, *ref.path[1:])) if close else None
+    if source is None:
+        return _without_node(node, ref, scope)
+    around = scope.containers(node.id)
+    if isinstance(source, Marker):
+        source = scope.nodes.get(source.parent, source)
+    if isinstance(source, Iteration) and source.id in around:
+        name = "index" if ref.variable in ("index", "idx", "i") else "item"
+        return Ref(source.id, (name, *ref.path[1:]))
+    if code == "out-of-scope":
+        container = scope.nodes.get(source.parent)
+        if isinstance(container, Iteration) and container.collect == ref:
+            return Ref(container.id, ("output",))
+        return Ref(source.id, ("output",)) if ref.variable == "item" else None
+    if code == "not-upstream":
+        # A node that names itself meant the one before it.
+        return by_name(ref.variable, node, scope) if source is node else None
+    return _without_variable(node, ref, source, scope)
+
+
+def _without_node(node: Node, ref: Ref, scope: Scope) -> Ref | None:
+    """The id may be a title, a type, a misspelled id, or the name of a variable with fields."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[\W_]+", "", name.lower())
+
+    named = [
+        one.id
+        for one in scope.nodes.values()
+        if plain(ref.node) in filter(None, map(plain, (one.id, one.title, one.type)))
+    ]
+    if len(named) == 1:
+        return Ref(named[0], ref.path)
+    if whole := by_name(ref.node, node, scope):
+        return Ref(whole.node, (*whole.path, *ref.path))
+    # The missing node may be a missing step, so only a name that is defined once will do.
+    if len(scope.names.get(ref.variable, [])) == 1 and (
+        found := by_name(ref.variable, node, scope)
+    ):
+        return Ref(found.node, ref.path)
+    return None
+
+
+def _without_variable(node: Node, ref: Ref, source: Node, scope: Scope) -> Ref | None:
+    given = source.gives()
+    if ref.variable in given:
+        return None
+    lowered = {name.lower(): name for name in given}
+    if close := get_close_matches(ref.variable.lower(), lowered, 1, 0.85):
+        return Ref(source.id, (lowered[close[0]], *ref.path[1:]))
+    if "[" in ref.variable:
+        return None  # An index: the whole variable would be another value.
+    if ref.variable not in _COMMON and (found := by_name(ref.variable, node, scope)):
+        return Ref(found.node, ref.path)
+    if main := _main_result(source):
+        return Ref(source.id, (*main.path, *ref.path[1:]))
+    alike = [
+        name for name in given if ref.variable and (name in ref.variable or ref.variable in name)
+    ]
+    return Ref(source.id, (alike[0], *ref.path[1:])) if len(alike) == 1 else None

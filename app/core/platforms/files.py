@@ -1,0 +1,131 @@
+"""Flow files in any format, told apart by their content."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..common.documents import parse_json, parse_yaml
+from ..common.errors import InputError
+from ..common.files import MIB, decode, read_bytes
+from ..common.findings import Finding
+from ..flow.changes import Change, Slip
+from ..flow.checks import check
+from ..flow.model import Flow
+from . import chat2workflow, coze, dify, form
+
+MAX_FLOW_BYTES = 64 * MIB
+SUFFIXES = {"flow": ".yml", "dify": ".yml", "coze": ".zip", "chat2workflow": ".json"}
+"""The formats that can be written."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A flow, the format that it came in, and the slips that were seen through to read it."""
+
+    flow: Flow
+    format: str
+    slips: list[Slip] = field(default_factory=list)
+
+    def findings(self) -> list[Finding]:
+        found = [slip.finding for slip in self.slips] + check(self.flow) + dify.audit(self.flow)
+        return sorted(found, key=lambda finding: finding.severity != "error")
+
+    def without_slips(self) -> "Reading":
+        return Reading(self.flow, self.format)
+
+    def repaired(self) -> tuple["Reading", list[Change]]:
+        from ..flow.repairs import repair
+
+        flow, completions = dify.mend(self.flow)
+        flow, changes = repair(flow)
+        return Reading(flow, self.format), [s.change for s in self.slips] + completions + changes
+
+
+def is_flow(data: Any) -> bool:
+    """Whether parsed YAML or JSON is a flow in any format."""
+    tests = (
+        form.is_form,
+        chat2workflow.is_chat2workflow,
+        coze.is_canvas,
+        coze.is_document,
+        dify.is_dify,
+    )
+    return any(test(data) for test in tests)
+
+
+def read_flow(path: Path) -> Flow:
+    return read_file(path).flow
+
+
+def read_file(path: Path) -> Reading:
+    reading = parse_flow(read_bytes(path, limit=MAX_FLOW_BYTES), str(path))
+    if reading.flow.name or reading.format == "dify":
+        return reading
+    return Reading(reading.flow.but(name=path.stem), reading.format, reading.slips)
+
+
+def check_file(path: Path) -> list[Finding]:
+    """Everything wrong with a file, even that it is not a flow."""
+    try:
+        return read_file(path).findings()
+    except InputError as error:
+        return [unreadable(error, path)]
+
+
+def unreadable(error: InputError, path: Path) -> Finding:
+    message = str(error).removeprefix(str(path)).lstrip(":, ")
+    return Finding("error", "unreadable", "file", message, "mend the file, or export it again")
+
+
+def parse_flow(content: bytes | str, source: str) -> Reading:
+    if isinstance(content, bytes) and content.startswith(b"PK"):
+        return Reading(coze.read_zip(content, source), "coze")
+    text = content if isinstance(content, str) else decode(content, source)
+    if not text.strip():
+        raise InputError(f"{source}: the file is empty")
+    data, failure = None, None
+    try:
+        data = _parse(text, source)
+    except InputError as error:
+        failure = error
+    slips: list[Slip] = []
+    # A model's reply can happen to be valid YAML, so text is searched unless it is a flow itself.
+    is_reply = not is_flow(data) and not (failure and _is_platform_yaml(text))
+    if is_reply and (found := chat2workflow.find_json(text, source)):
+        data, slips = found
+    if form.is_form(data):
+        return Reading(form.read_form(data, source), "flow")
+    if chat2workflow.is_chat2workflow(data):
+        flow, more = chat2workflow.read_chat2workflow(data, source)
+        return Reading(flow, "chat2workflow", slips + more)
+    if coze.is_canvas(data):
+        return Reading(coze.read_canvas(data, source), "coze")
+    if coze.is_document(data):
+        return Reading(coze.read_document(data, source), "coze")
+    if dify.is_dify(data):
+        return Reading(dify.read_dify(data, source), "dify")
+    raise failure or InputError(
+        f"{source}: this is not a flow: expected Dify DSL, Chat2Workflow JSON, "
+        f"a Coze ZIP or canvas, or YAML with {form.MARK}"
+    )
+
+
+def _parse(text: str, source: str) -> Any:
+    return (parse_json if text.lstrip().startswith("{") else parse_yaml)(text, source)
+
+
+def _is_platform_yaml(text: str) -> bool:
+    return any(line.startswith((f"{form.MARK}:", "app:", "kind:")) for line in text.split("\n"))
+
+
+def render(flow: Flow, target: str) -> tuple[bytes, list[str]]:
+    """A file's content in one of `SUFFIXES`, and what that format could not express."""
+    if target == "coze":
+        return coze.write_zip(flow)
+    if target == "chat2workflow":
+        data, losses = chat2workflow.write_chat2workflow(flow)
+        return (json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n").encode(), losses
+    if target == "dify":
+        return form.dump_yaml(dify.write_dify(flow)).encode(), dify.losses(flow)
+    return form.dump_yaml(form.write_form(flow)).encode(), []
