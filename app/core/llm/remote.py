@@ -14,7 +14,8 @@ from .tokens import estimate
 _CHECK_SECONDS = 2
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size)|max_model_len|(prompt|input) is too long|too many (input )?"
-    r"tokens|maximum (number of|prompt|input) (tokens|length)|max_(new_)?tokens\W* (is too|must be)",
+    r"tokens|maximum (number of|prompt|input) (tokens|length)|"
+    r"max_(new_)?tokens\W* (is too|must be)",
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|flagged", re.IGNORECASE)

@@ -82,9 +82,11 @@ def _choose(name: str | None, urls: tuple[str, ...], flag: str) -> _Choice:
             raise InputError(f"the server at {_origin(urls[0])} needs a model's name: give {flag}")
         return _Choice(LOCAL_MODEL)
     # llama-server names its model after the file, so a server wins unless the file is here.
-    is_gguf = name.lower().endswith(".gguf")
-    if is_gguf and (not urls or Path(name).expanduser().is_file()):
-        return _Choice(name)
+    if name.lower().endswith(".gguf"):
+        if Path(name).expanduser().is_file():
+            return _Choice(name)
+        if not urls:
+            raise InputError(f"{name}: there is no such model file")
     if urls or _HUB_NAME.fullmatch(name) or Path(name, "config.json").expanduser().is_file():
         return _Choice(name, urls)
     if setting("OPENAI_API_KEY"):
