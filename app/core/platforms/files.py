@@ -28,7 +28,8 @@ class Reading:
     slips: list[Slip] = field(default_factory=list)
 
     def findings(self) -> list[Finding]:
-        found = [slip.finding for slip in self.slips] + check(self.flow) + dify.audit(self.flow)
+        found = [slip.finding for slip in self.slips] + check(self.flow)
+        found += dify.audit(self.flow) + coze.findings(self.flow)
         return sorted(found, key=lambda finding: finding.severity != "error")
 
     def without_slips(self) -> "Reading":
@@ -127,5 +128,6 @@ def render(flow: Flow, target: str) -> tuple[bytes, list[str]]:
         data, losses = chat2workflow.write_chat2workflow(flow)
         return (json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n").encode(), losses
     if target == "dify":
-        return form.dump_yaml(dify.write_dify(flow)).encode(), dify.losses(flow)
+        losses = dify.losses(flow) + coze.approximations(flow)
+        return form.dump_yaml(dify.write_dify(flow)).encode(), losses
     return form.dump_yaml(form.write_form(flow)).encode(), []

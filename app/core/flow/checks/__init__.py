@@ -14,11 +14,11 @@ from .variables import check_variables
 
 
 def check(flow: Flow) -> list[Finding]:
-    """An error means that the flow will fail, or cannot give what it names. A doubt is a warning."""
+    """An error means that the flow will fail, or cannot give what it names."""
     scope = Scope(flow)
     findings = list(check_topology(scope))
     for node in scope.nodes.values():
-        findings += check_settings(node)
+        findings += check_settings(node, scope)
         # A node that never runs still has to load, but cannot fail at run time.
         runs = node.id in scope.reachable or not scope.reachable
         for rule in (check_variables, check_conditions, check_templates, check_code):

@@ -78,8 +78,8 @@ def _test(
     ):
         yield error("bad-condition", node.id, f"{one.value!r:.40} cannot be compared", "use text")
     elif isinstance(one, Filter) and one.key == "type" and isinstance(one.value, list):
+        message = f"no file is of the kind {' or '.join(one.value)!r}"
         if not set(one.value) & {*FILE_KINDS, "custom"}:
-            message = f"no file is of the kind {' or '.join(one.value)!r}"
             yield error("bad-condition", node.id, message, f"use {', '.join(FILE_KINDS)}")
 
 

@@ -5,12 +5,14 @@ from difflib import get_close_matches
 
 from ...common.findings import Finding
 from ..nodes import Aggregator, Classifier, End, Llm, Loop, Node, Prompted, Unknown
+from ..scope import Scope
+from ..values import is_array
 from .codes import error, warning
 
 _ROLES = ("system", "user", "assistant", "completion")
 
 
-def check_settings(node: Node) -> Iterator[Finding]:
+def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
     if isinstance(node, Unknown):
         if node.problem:
             yield error("malformed-node", node.id, node.problem, "write it as its type describes")
@@ -26,6 +28,8 @@ def check_settings(node: Node) -> Iterator[Finding]:
         if not getattr(node, name):
             yield error("missing-setting", node.id, f"{name} is empty", "fill it in")
     for name, key, value in invalid_choices(node):
+        if name == "inputs" and is_array(value) and "coze" in scope.flow.carried:
+            continue  # Coze's forms take any array, and Dify's only files.
         what = f"the type of {key}" if key is not None else name
         allowed = ", ".join(filter(None, node.choices[name]))
         yield error("invalid-value", node.id, f"{what} is {value!r:.60}", f"use one of {allowed}")

@@ -89,9 +89,7 @@ def _connections(node: Node, scope: Scope, is_left: bool) -> Iterator[Finding]:
     if node.id not in scope.reachable:
         in_live_part = node.parent in scope.reachable if node.parent else bool(scope.reachable)
         if in_live_part:
-            # Dify passes such a node by. Coze refuses the whole flow.
-            report = error if "coze" in scope.flow.carried else warning
-            yield report("unreachable", node.id, "no run reaches it", "connect it, or remove it")
+            yield warning("unreachable", node.id, "no run reaches it", "connect it, or remove it")
     elif len(node.ports()) > 1:
         for edge in scope.outgoing[node.id]:
             if (

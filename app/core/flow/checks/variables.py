@@ -48,11 +48,14 @@ def near_placeholders(text: str, scope: Scope) -> Iterator[re.Match[str]]:
         marked, name, path = found[1], found[2], found[3]
         if PLACEHOLDER.match(text, found.start()) and not re.search(r"""[\s'"]""", found[0]):
             continue
-        if (marked and found[0].startswith("{{") and name not in _DIFY_OWN) or (
-            (marked or found[0].startswith("{{")) and path and name in scope.nodes
-        ):
-            yield found
-        elif found[0].startswith("{{") and not marked and not path and name in scope.names:
+        doubled = found[0].startswith("{{")
+        if doubled and marked:
+            is_meant = name not in _DIFY_OWN
+        elif path:
+            is_meant = (doubled or bool(marked)) and name in scope.nodes
+        else:
+            is_meant = doubled and name in scope.names
+        if is_meant:
             yield found
 
 
@@ -61,7 +64,7 @@ def reference_fault(node: Node, use: Use, scope: Scope) -> Finding | None:
     ref, said = use.ref, f"{use.field} uses {use.ref}"
     source = scope.nodes.get(ref.node)
     if source is None and ref.node not in scope.globals:
-        message = f"{said}, and there is no node {ref.node}"
+        message = f"{said}, and there is no node {ref.node}" if ref.node else f"{said} of no node"
         return error("unknown-node", node.id, message, "refer to a node that runs earlier")
     known = scope.variables(ref.node)
     if ref.variable not in known:

@@ -30,7 +30,9 @@ _REPAIRS: tuple[Callable[[Draft], None], ...] = (
     references.mend_placeholders,
     references.retarget,
     edges.connect_sources,
+    programs.widen_parameters,
     values.join_chart_data,
+    structure.add_end,
 )
 _MAX_ROUNDS = 200
 

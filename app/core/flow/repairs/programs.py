@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from ..checks.code import Program, fits, parse_python, returned_keys
 from ..checks.code_types import type_of
 from ..checks.templates import parse_template
-from ..nodes import Code, Template
+from ..nodes import Code, Extractor, Template
 from ..references import fresh_name, map_refs
 from ..values import DATA_TYPES, PLACEHOLDER, Ref
 from .draft import Draft
@@ -168,3 +168,19 @@ def import_modules(draft: Draft) -> None:
         if lines and "__future__" not in node.code:
             draft.put(node.but(code="\n".join([*lines, node.code])))
             draft.did("code-name", node.id, f"added {'; '.join(lines)}", guess=True)
+
+
+def widen_parameters(draft: Draft) -> None:
+    """Have an extractor give an array, where code declares that it takes a list of the values."""
+    for node, program in _programs(draft, "code-type"):
+        for argument in program.main.args.args if program.main else ():
+            ref = node.variables.get(argument.arg, Ref())
+            source = next((one for one in draft.nodes if one.id == ref.node), None)
+            hint = ast.unparse(argument.annotation).lower() if argument.annotation else ""
+            if isinstance(source, Extractor) and hint.startswith("list"):
+                old = source.parameters.get(ref.variable)
+                if old and old.type in ("string", "number", "boolean"):
+                    new = old.model_copy(update={"type": f"array[{old.type}]"})
+                    draft.put(source.but(parameters=source.parameters | {ref.variable: new}))
+                    message = f"declared {ref.variable} as {new.type}, as {node.id} takes it"
+                    draft.did("code-type", source.id, message, guess=True)

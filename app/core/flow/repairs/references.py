@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from ..checks.variables import near_placeholders, reference_fault
-from ..nodes import Iteration, Marker, Node, Unknown
+from ..nodes import End, Iteration, Marker, Node, Start, Unknown
 from ..references import Use, map_refs, map_texts, uses
 from ..scope import Scope
 from ..values import Ref
@@ -76,7 +76,7 @@ def _swapped(old: Ref, new: Ref, ref: Ref) -> Ref:
     return new if ref == old else ref
 
 
-def _main_result(node: Node) -> Ref | None:
+def main_result(node: Node) -> Ref | None:
     """A node's one result. Nodes that declare their own have it only if they declare just one."""
     own = [name for name in node.gives() if name not in node.fixed]
     if node.type in ("start", "code", "parameter-extractor", "loop") and len(own) != 1:
@@ -87,7 +87,7 @@ def _main_result(node: Node) -> Ref | None:
 def _last_result(iteration: Iteration, scope: Scope) -> Ref | None:
     body = scope.children.get(iteration.id, [])
     last = [node for node in body if not scope.outgoing[node.id] and not isinstance(node, Marker)]
-    return _main_result(last[0]) if len(last) == 1 else None
+    return main_result(last[0]) if len(last) == 1 else None
 
 
 def _meant(node: Node, use: Use, code: str, scope: Scope) -> Ref | None:
@@ -109,6 +109,9 @@ def _meant(node: Node, use: Use, code: str, scope: Scope) -> Ref | None:
         source = scope.nodes.get(source.parent, source)
     if isinstance(source, Iteration) and source.id in around:
         name = "index" if ref.variable in ("index", "idx", "i") else "item"
+        holds_fields = scope.type_of(Ref(source.id, (name,))) == "object"
+        if holds_fields and ref.variable not in (name, *_COMMON):
+            return Ref(source.id, (name, *ref.path))
         return Ref(source.id, (name, *ref.path[1:]))
     if code == "out-of-scope":
         container = scope.nodes.get(source.parent)
@@ -134,6 +137,9 @@ def _without_node(node: Node, ref: Ref, scope: Scope) -> Ref | None:
     ]
     if len(named) == 1:
         return Ref(named[0], ref.path)
+    if not ref.node:
+        found = by_name(ref.variable, node, scope)
+        return found and Ref(found.node, ref.path)
     if whole := by_name(ref.node, node, scope):
         return Ref(whole.node, (*whole.path, *ref.path))
     # The missing node may be a missing step, so only a name that is defined once will do.
@@ -155,9 +161,24 @@ def _without_variable(node: Node, ref: Ref, source: Node, scope: Scope) -> Ref |
         return None  # An index: the whole variable would be another value.
     if ref.variable not in _COMMON and (found := by_name(ref.variable, node, scope)):
         return Ref(found.node, ref.path)
-    if main := _main_result(source):
+    if isinstance(source, End):
+        return source.outputs.get(ref.variable) or None
+    if (main := main_result(source)) and not _is_another_value(node, ref, main, scope):
         return Ref(source.id, (*main.path, *ref.path[1:]))
     alike = [
-        name for name in given if ref.variable and (name in ref.variable or ref.variable in name)
+        Ref(source.id, (name,)) for name in given if name in ref.variable or ref.variable in name
     ]
-    return Ref(source.id, (alike[0], *ref.path[1:])) if len(alike) == 1 else None
+    following = [
+        Ref(edge.target, (ref.variable,))
+        for edge in scope.outgoing[source.id]
+        if ref.variable in scope.nodes[edge.target].gives() and scope.precedes(edge.target, node.id)
+    ]
+    only = alike or following
+    return Ref(only[0].node, (*only[0].path, *ref.path[1:])) if len(only) == 1 else None
+
+
+def _is_another_value(node: Node, ref: Ref, main: Ref, scope: Scope) -> bool:
+    """Whether the flow shows that `ref` is something besides the one result of its node."""
+    if isinstance(scope.nodes[ref.node], Start):
+        return any(use.ref == main for one in scope.nodes.values() for use in uses(one))
+    return False

@@ -12,10 +12,11 @@ from ..nodes import (
     Node,
     Start,
 )
-from ..references import map_refs, uses
+from ..references import fresh_name, map_refs, uses
 from ..scope import Scope
 from ..values import Ref
 from .draft import Draft
+from .references import main_result
 
 
 def drop_copies(draft: Draft) -> None:
@@ -77,40 +78,49 @@ def gather_bodies(draft: Draft) -> None:
 
 
 def _strays(iteration: Iteration, scope: Scope) -> list[Node]:
-    inside = {node.id for node in scope.children.get(iteration.id, [])}
+    body = scope.children.get(iteration.id, [])
+    steps = [node for node in body if not isinstance(node, Marker)]
     last = scope.nodes.get(iteration.collect.node)
-    if (last and last.id in inside) or iteration.id in scope.containers(iteration.id):
+    if last in steps or iteration.id in scope.containers(iteration.id):
         return []
     beside = [
         node
         for node in scope.children[iteration.parent]
         if node is not iteration
         and not isinstance(node, Start | End)
-        and not scope.precedes(node.id, iteration.id)
+        and not (node.id in scope.reachable and _strictly_before(node, iteration, scope))
     ]
     entered = {edge.target for edge in scope.outgoing[iteration.id]}
     alone = sum(isinstance(node, Container) for node in scope.nodes.values()) == 1
-    markers = {n.id for n in beside if isinstance(n, Marker) and (alone or n.id in entered)}
-
-    def takes_items(node: Node) -> bool:
-        return any(
-            use.ref.node in (iteration.id, *markers, *inside)
-            and use.ref.variable in iteration.lends()
-            for use in uses(node)
-        )
-
-    seeds = markers | {node.id for node in beside if takes_items(node)}
-    if last is None or last not in beside:
-        return [node for node in beside if node.id in seeds]
+    markers = {
+        node.id
+        for node in (*body, *beside)
+        if isinstance(node, Marker) and (node.parent == iteration.id or alone or node.id in entered)
+    }
+    seeds = markers | {
+        node.id
+        for node in beside
+        for use in uses(node)
+        if use.ref.node in markers
+        or (use.ref.node == iteration.id and use.ref.variable in iteration.lends())
+    }
+    if not steps:
+        led_to = {edge.target for edge in scope.flow.edges if edge.source in markers}
+        seeds |= led_to or (entered if last in beside else set())
     return [
         node
         for node in beside
         if node.id in seeds
         or (
-            (node is last or scope.precedes(node.id, last.id))
+            last in beside
+            and (node is last or scope.precedes(node.id, iteration.collect.node))
             and any(scope.precedes(seed, node.id) for seed in seeds)
         )
     ]
+
+
+def _strictly_before(one: Node, other: Node, scope: Scope) -> bool:
+    return scope.precedes(one.id, other.id) and not scope.precedes(other.id, one.id)
 
 
 def mark_bodies(draft: Draft) -> None:
@@ -121,3 +131,19 @@ def mark_bodies(draft: Draft) -> None:
             if not any(isinstance(one, Marker) for one in body):
                 draft.add(_marker(node), after=node.id)
             draft.did("no-body", node.id, "marked the start of its body")
+
+
+def add_end(draft: Draft) -> None:
+    """Give a workflow that merely stops an end, which names what its last steps made."""
+    scope = draft.scope
+    if scope.flow.mode == "chat" or any(node.type in ("end", "answer") for node in draft.nodes):
+        return
+    last = [n for n in scope.children[""] if n.id in scope.reachable and not scope.outgoing[n.id]]
+    results = [ref for node in last if not isinstance(node, Start) and (ref := main_result(node))]
+    if results and len(results) == len(last) and any(f.code == "no-end" for f in draft.findings):
+        taken: set[str] = set()
+        outputs = {fresh_name(ref.variable, taken): ref for ref in results}
+        name = draft.add(End(id="end", outputs=outputs), after=draft.nodes[-1].id)
+        for node in last:
+            draft.connect(node.id, name)
+        draft.did("no-end", name, f"added an end with {', '.join(map(str, results))}", guess=True)

@@ -84,7 +84,7 @@ class Shapes:
             self.slips.append(slip)
 
     def as_ref(self, value: Any) -> Ref | None:
-        """The reference that a value spells in any way, if it names a node or looks as it should."""
+        """The reference that a value spells in any way, or None."""
         value = _unwrapped(value)
         if isinstance(value, dict):
             value = list(value.values())
@@ -111,6 +111,8 @@ class Shapes:
         if value in (None, "", []):
             return Ref()
         ref = self.as_ref(value)
+        if ref is None and isinstance(name := _unwrapped(value), str) and name.isidentifier():
+            return Ref("", (name,))  # No node is named. The checks say so, and a repair looks.
         if ref is None:
             raise Unreadable("[variable, node]")
         proper = [".".join(ref.path), ref.node]
@@ -267,19 +269,12 @@ class Shapes:
                 value = [ref.parts[::-1], *value[1:]]
             elif len(value) > 2 and str(value[1]) in self.ids:
                 value = [value[:2], *value[2:]]
-            else:
-                raise Unreadable("conditions of the form [[variable, node], operator, value]")
         if len(value) >= 2 and isinstance(value[1], str) and value[1] not in ("and", "or"):
             if depth != 2:
                 self.slip("is not nested as it should be", "write a list of [join, conditions]")
             expected = value[2] if len(value) > 2 else None
-            if (
-                isinstance(expected, list)
-                and (ref := self.as_ref(expected))
-                and ref.node in self.ids
-            ):
-                expected = self.text(expected)
-            elif isinstance(expected, str):
+            ref = self.as_ref(expected) if isinstance(expected, list) else None
+            if isinstance(expected, str) or (ref and ref.node in self.ids):
                 expected = self.text(expected)
             return [{"variable": self.ref(value[0]), "operator": value[1], "value": expected}]
         if not all(isinstance(part, list) for part in value):

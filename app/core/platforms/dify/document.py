@@ -12,6 +12,7 @@ from ...flow.model import Edge, Flow
 from ...flow.parts import Variable
 from ...flow.references import rename, safe_ids
 from ...flow.scope import Scope
+from ...flow.values import is_array
 from .carry import Usual, carry, restore
 from .plugins import DEFAULT_MODEL, RELEASES, binding_of, plugin_of
 from .read_node import Data, read_node, read_variables
@@ -167,6 +168,12 @@ def losses(flow: Flow) -> list[str]:
                 found.append(f"node {node.id}: Dify may not know {node.type!r}; written as it is")
         elif isinstance(node, nodes.Chart | nodes.MarkdownExporter) and not binding_of(node):
             found.append(f"node {node.id}: Dify's plugin has no such format; written as it is")
+        elif isinstance(node, nodes.Start):
+            found += (
+                f"input {name}: Dify's form has no field for {one.type}; it is a JSON field"
+                for name, one in node.inputs.items()
+                if is_array(one.type) and one.type not in node.choices["inputs"]
+            )
     for platform in sorted({key for part in (flow, *flow.nodes) for key in part.carried} - {KEY}):
         found.append(f"settings and positions that only {platform} has are left out")
     if unset := [n.id for n in flow.nodes if isinstance(n, nodes.Prompted) and n.model is None]:

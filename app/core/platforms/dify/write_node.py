@@ -128,14 +128,15 @@ def _settings(node: nodes.Node, scope: Scope) -> Data:
 
 
 def _input(name: str, one: Input) -> Data:
-    field = next((key for key, value in INPUT_TYPES.items() if value == one.type), one.type)
+    nearest = "json_object" if is_array(one.type) else one.type
+    field = next((key for key, value in INPUT_TYPES.items() if value == one.type), nearest)
     data: Data = {
         "variable": name,
         "label": Usual(name),
         "type": "select" if one.options else Usual(field) if one.type == "string" else field,
         "required": one.required,
         "options": _optional(list(one.options)),
-        "max_length": Usual(10 if is_array(one.type) else None),
+        "max_length": Usual(10 if field == "file-list" else None),
     }
     if one.default is not None:
         data["default"] = one.default
