@@ -91,8 +91,8 @@ def _columns(
             column = [cells[at] for _, cells in sheet.rows]
             if odd := odd_one_out(column):
                 builder.warnings.append(
-                    f"{table.file}, line {sheet.rows[column.index(odd)][0]}: {odd[:60]!r} is unlike "
-                    f"most of {header[at]}, so the whole column is text"
+                    f"{table.file}, line {sheet.rows[column.index(odd)][0]}: {odd[:60]!r} is "
+                    f"unlike most of {header[at]}, so the whole column is text"
                 )
     return {at: (header[at], parsers[at]) for at in kept if header[at]}
 
