@@ -1,1 +1,43 @@
-"""Trellis."""
+"""Turn a graph database and one sentence into a tested, optimized LLM workflow.
+
+These are the public names. Each is imported when it is first used.
+"""
+
+from typing import Any
+
+from ._core import load
+
+_SYNTHESIS = "workflow.dataset_synthesis"
+_MCTS = "workflow.workflow_generator.mcts_workflow_generator"
+_MODULES = {
+    "common.errors": ["InfrastructureError", "InputError", "TrellisError"],
+    "dataset.files": ["read_dataset", "write_dataset"],
+    "dataset.model": ["Row", "WorkflowTrainDataset"],
+    "graphdb.base": ["GraphDb"],
+    "graphdb.open": ["open_graph"],
+    "llm.roles": ["open_models"],
+    "runtime.answer": ["Answer"],
+    "runtime.workflow": ["Workflow", "load_workflow"],
+    "search.options": ["Budget", "Price"],
+    "search.problem": ["Outcome", "Proposal"],
+    f"{_SYNTHESIS}.generator": ["DatasetGenerator", "SamplingDatasetGenerator"],
+    f"{_SYNTHESIS}.sampler": ["RandomWalkSampler", "SubGraphSampler"],
+    "workflow.workflow_generator.generator": ["WorkflowGenerationResult", "WorkflowGenerator"],
+    f"{_MCTS}.evaluator": ["Evaluator", "LLMEvaluator"],
+    f"{_MCTS}.expander": ["Expander", "LLMExpander"],
+    f"{_MCTS}.generator": ["MCTSWorkflowGenerator"],
+    f"{_MCTS}.model": ["AgenticConfigSection", "Expansion", "Trial"],
+    f"{_MCTS}.selector": ["MixedProbabilitySelector", "Selector", "TreeSelector"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'trellisflow' has no attribute '{name}'")
+    return getattr(load(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -1,5 +1,6 @@
 """Chat2Graph's YAML to an AgentSystem. Reading imports nothing and starts nothing."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,9 @@ FORMAT_VERSION = 1
 
 _PARTS = ("tools", "actions", "operators")
 _SECTIONS = (*_PARTS, "reasoner", "toolkit", "experts")
+_SIGNATURE = re.compile(
+    rf"^(?:{'|'.join(_SECTIONS)}) *:|\"(?:toolkit|experts)\" *: *\[", re.MULTILINE
+)
 
 
 def read_system(path: Path) -> AgentSystem:
@@ -31,13 +35,14 @@ def read_system(path: Path) -> AgentSystem:
     return system
 
 
-def is_system(data: object) -> bool:
-    return isinstance(data, dict) and any(section in data for section in _SECTIONS)
+def looks_like_system(text: str) -> bool:
+    """Told from the text alone, so that a broken file is still known for what it is."""
+    return _SIGNATURE.search(text) is not None
 
 
 def parse_system(text: str, source: str) -> AgentSystem:
     data = parse_yaml(text, source)
-    if not is_system(data):
+    if not isinstance(data, dict) or not data.keys() & _SECTIONS:
         raise InputError(f"{source}: not an agent workflow: it has no operators, experts or tools")
     return _Reader(source, data, _anchors(text)).system()
 

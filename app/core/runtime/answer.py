@@ -53,6 +53,18 @@ class Answer:
     experts: tuple[str, ...] = ()
     steps: tuple[Step, ...] = ()
 
+    def summary(self) -> dict[str, Any]:
+        """JSON-ready, without the trace."""
+        return {
+            "answer": self.text,
+            "columns": self.columns,
+            "rows": self.rows,
+            "queries": list(self.queries),
+            "tokens": self.usage.total,
+            "tokens_estimated": self.usage.estimated,
+            "failure": self.failure,
+        }
+
 
 @dataclass
 class Trace:

@@ -29,6 +29,11 @@ _TRANSPORTS: dict[str, Literal["stdio", "sse", "http"]] = {
 }
 
 
+def allowed_tools(given: Collection[str]) -> set[str]:
+    standing = (setting("TRELLIS_ALLOW_TOOLS") or "").split(",")
+    return {*given, *(name.strip() for name in standing)}
+
+
 @asynccontextmanager
 async def open_toolbox(
     system: AgentSystem, graph: GraphDb | None, allowed: Collection[str] = ()
@@ -39,11 +44,10 @@ async def open_toolbox(
     listed = {tool.name: tool for tool in system.tools}
     if unknown := [name for name in allowed if name not in listed]:
         raise InputError(f"cannot allow '{unknown[0]}': the workflow lists no tool of that name")
-    standing = [name.strip() for name in (setting("TRELLIS_ALLOW_TOOLS") or "").split(",")]
     outside: dict[str, list[Function]] = {}
     async with AsyncExitStack() as stack:
         for name, tool in listed.items():
-            if tool.is_builtin or name not in (*allowed, *standing):
+            if tool.is_builtin or name not in allowed_tools(allowed):
                 continue
             if tool.fields.get("type") == "MCP":
                 server = await stack.enter_async_context(mcp.connect(_address(tool)))

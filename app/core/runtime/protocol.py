@@ -60,7 +60,7 @@ class Briefing:
         self._nearest = Nearest(operator.examples)
         actions = [system.action(id).desc.strip() for id in operator.actions]
         sections = [
-            f"Graph schema:\n{toolbox.schema()}" if SCHEMA_TOOL in builtin else "",
+            toolbox.schema if SCHEMA_TOOL in builtin else "",
             *self._forms(),
             operator.instruction,
             _listed("Steps:", [desc for desc in actions if desc]),

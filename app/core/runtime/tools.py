@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from ..agents.system import ALGORITHM_TOOLS, CYPHER_TOOL, AgentSystem, Tool
 from ..common.errors import InputError
+from ..dataset.model import Row
 from ..dataset.render import render_rows
 from ..graphdb.algorithms import ALGORITHMS, run_algorithm
 from ..graphdb.base import GraphDb, QueryError, Result
@@ -54,8 +55,15 @@ class Toolbox:
         if needed and self.graph is None:
             raise InputError(f"the workflow uses {needed[0]}, which needs a graph: give --graph")
 
-    def lacks(self, tool: Tool) -> bool:
-        return not tool.is_builtin and tool.name not in self.outside
+    def require_for(self, rows: Sequence[Row]) -> None:
+        if any(row.task_type == "non-query" for row in rows):
+            if self.graph is None:
+                raise InputError("the dataset has write tasks, which need a graph: give --graph")
+            if not self.graph.can_rehearse:
+                raise InputError(
+                    "the dataset has write tasks: on Neo4j they need --allow-writes "
+                    "(every write is rolled back)"
+                )
 
     def functions(self, tools: Sequence[Tool]) -> list[Function]:
         """All but Cypher, which has a shorter form of call, and the schema, which needs none."""
@@ -64,14 +72,25 @@ class Toolbox:
             if not tool.is_builtin:
                 found += self.outside.get(tool.name, ())
             elif tool.name in ALGORITHM_TOOLS:
-                algorithm = ALGORITHMS[tool.name]
-                schema = algorithm.arguments.model_json_schema()
-                call = partial(self._algorithm, tool.name)
-                found.append(Function(tool.name, algorithm.description, schema, call))
+                found.append(self._algorithms[tool.name])
         return found
 
+    @cached_property
     def schema(self) -> str:
-        return self._graph().schema().describe()
+        """As a model reads it. Empty when there is no graph."""
+        return f"Graph schema:\n{self.graph.schema().describe()}" if self.graph else ""
+
+    @cached_property
+    def _algorithms(self) -> dict[str, Function]:
+        return {
+            name: Function(
+                name,
+                algorithm.description,
+                algorithm.arguments.model_json_schema(),
+                partial(self._algorithm, name),
+            )
+            for name, algorithm in ALGORITHMS.items()
+        }
 
     async def cypher(self, query: str, writes: Sequence[str] | None) -> Observation:
         """`writes` is None for a question. For a write task, it is what was written so far."""

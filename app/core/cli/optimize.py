@@ -1,0 +1,115 @@
+"""trellis optimize"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from . import options as o
+from .output import note
+
+_BUDGET = "Budget"
+_WORKSPACE = Path("workflow_space")
+
+
+def command(
+    graph: o.OptionalGraph = None,
+    task: Annotated[str | None, Option(help="The job in a sentence. Rows are made for it.")] = None,
+    dataset: Annotated[Path | None, Option(help="Your own rows, instead of new ones.")] = None,
+    size: Annotated[int, Option(min=6, help="How many rows to make for --task.")] = 120,
+    strategy: Annotated[str, Option(help="For --task: query, non-query or mixed.")] = "query",
+    template: Annotated[Path | None, Option(help="The workflow to start from.")] = None,
+    rounds: Annotated[int, Option(min=1, help="The most rounds. The first is the template.")] = 12,
+    grain: Annotated[
+        list[str] | None,
+        Option(help="Change only these: operators, experts, actions, tools. Repeatable."),
+    ] = None,
+    seed: o.Seed = 0,
+    out: Annotated[
+        Path | None, Option(help="The run folder. Default: workflow_space/NAME.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    exclude: o.Exclude = None,
+    query_timeout: o.QueryTimeout = 10.0,
+    allow_writes: o.AllowWrites = False,
+    allow_tool: o.AllowTool = None,
+    scorer: o.ScorerName = None,
+    budget_tokens: Annotated[
+        int | None, Option(help="A hard cap.", rich_help_panel=_BUDGET)
+    ] = None,
+    budget_usd: Annotated[
+        float | None, Option(help="A hard cap. It needs --price.", rich_help_panel=_BUDGET)
+    ] = None,
+    budget_minutes: Annotated[
+        float | None, Option(help="A hard cap.", rich_help_panel=_BUDGET)
+    ] = None,
+    price: Annotated[
+        list[str] | None,
+        Option(
+            metavar="IN,OUT",
+            help="Dollars a million prompt and reply tokens. For another role: judge=IN,OUT.",
+            rich_help_panel=_BUDGET,
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the spend, and stop.", rich_help_panel=_BUDGET)
+    ] = False,
+    endpoint: o.Endpoint = None,
+    model: o.ModelName = None,
+    optimizer_model: o.OptimizerModel = None,
+    optimizer_endpoint: o.OptimizerEndpoint = None,
+    judge_model: o.JudgeModel = None,
+    judge_endpoint: o.JudgeEndpoint = None,
+    concurrency: o.Concurrency = 8,
+    json: o.Json = False,
+) -> None:
+    """Search for a better workflow, and test it on held-out rows."""
+    from ..common.errors import InputError
+    from ..llm.roles import open_models
+    from ..scoring.custom import load_scorer
+    from ..search.options import Budget, Options
+    from ..workflow.workflow_generator.mcts_workflow_generator import optimization, templates
+    from ..workflow.workflow_generator.mcts_workflow_generator.evaluator import LLMEvaluator
+    from . import searching
+    from .inputs import dataset_of, graph_of, system_of
+
+    if dataset is None and not (task or "").strip():
+        raise InputError("the task is empty: give --task with a sentence on the job, or --dataset")
+    if dataset is None and graph is None:
+        raise InputError("--task makes rows from a graph: give --graph, or bring a --dataset")
+    if resume and out is None:
+        raise InputError("--resume needs --out, the folder of the run to continue")
+    budget = Budget(budget_tokens, budget_usd, budget_minutes, searching.prices(price or ()))
+    default = templates.PLAIN_TEMPLATE if graph is None else templates.GRAPH_TEMPLATE
+    system = system_of(templates.find_template(template or default), allow_tool)
+    with graph_of(graph, exclude, query_timeout, allow_writes) as db:
+        plan = optimization.Optimization(
+            system,
+            db,
+            Options(rounds=rounds, seed=seed, concurrency=concurrency),
+            budget,
+            optimization.parse_grain(grain),
+            evaluator=LLMEvaluator(load_scorer(scorer) if scorer else None),
+            allow_tools=allow_tool or (),
+        )
+        rows: searching.Rows
+        if dataset is None:
+            rows = searching.Wanted(searching.name_of(graph or ""), task or "", size, strategy)
+        else:
+            rows = dataset_of(dataset, db)
+            rows = rows.model_copy(update={"task_desc": task or rows.task_desc})
+        if dry_run:
+            searching.estimate(plan, rows, json)
+            return
+        models = open_models(
+            endpoints=endpoint,
+            model=model,
+            optimizer_model=optimizer_model,
+            optimizer_endpoint=optimizer_endpoint,
+            judge_model=judge_model,
+            judge_endpoint=judge_endpoint,
+            concurrency=concurrency,
+            announce=note,
+        )
+        folder = out or optimization.new_run_folder(_WORKSPACE, rows.name)
+        searching.run(plan, rows, models, folder, resume=resume, json=json)

@@ -1,0 +1,73 @@
+"""What the terminal shows of a search: its progress, and its result."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ..search.engine import Progress
+from ..search.options import Budget
+from ..store.records import Comparison, HeldOut, SearchResult, Spend
+from ..workflow.workflow_generator.generator import WorkflowGenerationResult
+from .output import emit_json, note, say, status, table
+
+
+@contextmanager
+def progress_line(budget: Budget) -> Iterator[Callable[[Progress | str], None]]:
+    """A lasting line for each round, under a passing one for what is going on."""
+    with status() as show:
+
+        def update(now: Progress | str) -> None:
+            if isinstance(now, str):
+                show(now)
+                return
+            state = f"best {now.best_score:.0%} | {_spent(now.spend)}{_time_left(now, budget)}"
+            line = f"round {now.round_number}/{now.rounds} | {state} | {now.activity}"
+            (note if now.judged else show)(line)
+
+        yield update
+
+
+def print_result(generated: WorkflowGenerationResult, json: bool) -> None:
+    if json:
+        emit_json(generated.metadata)
+        return
+    result = SearchResult.model_validate(generated.metadata)
+    say(f"\n{result.test.verdict}")
+    levels_table(result.test, "template", "winner")
+    say(f"\nRound {result.best_round} won. {result.stop_detail} Spent: {_spent(result.spend)}.")
+    if len(result.front) > 1:
+        say("Quality against cost:")
+        rows = [(f"{p.estimate:.0%}", f"{p.tokens_per_row:,.0f}", p.file) for p in result.front]
+        table(["search score", "tokens a row", "file"], rows)
+    for name in ("workflow", "report"):
+        say(f"{name.title()}: {generated.metadata[name]}")
+
+
+def levels_table(test: HeldOut, before: str, after: str) -> None:
+    parts = [*test.by_level.items(), ("all", test)]
+    rows = [(name, p.rows, f"{p.baseline:.0%}", f"{p.best:.0%}", points(p)) for name, p in parts]
+    table(["level", "rows", before, after, "gain"], rows)
+
+
+def points(found: Comparison) -> str:
+    low, high = (100 * end for end in found.interval)
+    return f"{100 * found.gain:+.0f} points (95%: {low:+.0f} to {high:+.0f})"
+
+
+def _spent(spend: Spend) -> str:
+    dollars = "" if spend.usd is None else f", ${spend.usd:.2f}"
+    return f"{'about ' * spend.estimated}{spend.tokens:,} tokens{dollars}"
+
+
+def _time_left(now: Progress, budget: Budget) -> str:
+    """By the pace so far, to whichever limit comes first. The final test counts as a round."""
+    spend = now.spend
+    shares = [
+        (now.round_number - (not now.judged)) / (now.rounds + 1),
+        spend.tokens / budget.tokens if budget.tokens else 0,
+        (spend.usd or 0) / budget.usd if budget.usd else 0,
+        spend.seconds / 60 / budget.minutes if budget.minutes else 0,
+    ]
+    if not (done := min(max(shares), 1)):
+        return ""
+    seconds = spend.seconds * (1 - done) / done
+    return f" | about {seconds / 60:.0f} min left" if seconds >= 90 else f" | {seconds:.0f} s left"

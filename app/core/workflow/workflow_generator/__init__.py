@@ -1,0 +1,1 @@
+"""Generators that turn a template and a dataset into a better workflow."""

@@ -1,0 +1,77 @@
+"""Runs a workflow on a row, and scores what it gave."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from ....agents.system import AgentSystem
+from ....dataset.model import Row
+from ....runtime.agents import Runtime
+from ....runtime.answer import Answer
+from ....scoring.scorer import Scorer
+from ....scoring.verdict import Attempt, Verdict
+from ....search.problem import Outcome
+from .model import Trial
+
+
+class Evaluator(ABC):
+    @abstractmethod
+    async def evaluate(self, trial: Trial) -> Outcome:
+        """Raise InfrastructureError for an outage, so that it is not taken for a bad workflow."""
+
+    def reaches(self, parent: AgentSystem, child: AgentSystem, outcome: Outcome) -> bool:
+        """False if `child` is sure to repeat the parent's outcome, which it then inherits."""
+        return True
+
+
+class LLMEvaluator(Evaluator):
+    """Matches answers in code where that is sure, and asks the judge otherwise."""
+
+    def __init__(self, scorer: Callable[[Row, str], Any] | None = None) -> None:
+        """`scorer` replaces both: it takes the row and the answer, and gives 0 to 1."""
+        self.scorer = scorer
+
+    async def evaluate(self, trial: Trial) -> Outcome:
+        row = trial.row
+        runtime = Runtime(trial.system, trial.models.executor, trial.toolbox)
+        answer = await runtime.ask(row.task, may_write=row.task_type == "non-query")
+        if answer.failure:
+            verdict = Verdict(0.0, answer.failure)
+        else:
+            scorer = Scorer(trial.models.judge, trial.toolbox.graph, self.scorer)
+            verdict = await scorer.score(row, Attempt(answer.text, answer.rows, answer.writes))
+        trace = {
+            "steps": [asdict(step) for step in answer.steps],
+            "experts": list(answer.experts),
+            "queries": list(answer.queries),
+            "scored_by": verdict.by,
+        }
+        blame = _blame(answer) if verdict.score < 1 else None
+        return Outcome(verdict.score, verdict.reason, answer.text, trace, blame, answer.usage.total)
+
+    def reaches(self, parent: AgentSystem, child: AgentSystem, outcome: Outcome) -> bool:
+        """A row is out of reach if the leader sees the same experts, and its own are unchanged."""
+        experts = outcome.trace.get("experts") if isinstance(outcome.trace, dict) else None
+        if not experts:
+            return True
+        return _behaviour(parent.staffed(), experts) != _behaviour(child.staffed(), experts)
+
+
+def _blame(answer: Answer) -> str:
+    """The operator whose last tool call went wrong, or else the one that had the last word."""
+    last = {step.operator: step for step in answer.steps if step.kind == "tool"}
+    return next((operator for operator, step in last.items() if step.failed), answer.operator)
+
+
+def _behaviour(system: AgentSystem, experts: list[str]) -> object:
+    used = [expert for expert in system.experts if expert.name in experts]
+    operators = [system.operator(id) for expert in used for id in expert.predecessors()]
+    actions = [*system.leader_actions, *(id for operator in operators for id in operator.actions)]
+    return (
+        system.reasoner,
+        [(expert.name, expert.desc) for expert in system.experts],
+        [expert.chains for expert in used],
+        operators,
+        [system.action(id) for id in actions],
+    )

@@ -1,0 +1,123 @@
+"""One search over agent systems, from its inputs to a finished run folder."""
+
+import re
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ....agents.system import AgentSystem
+from ....common.errors import InputError
+from ....dataset.model import WorkflowTrainDataset
+from ....dataset.splits import Splits, split
+from ....graphdb.base import GraphDb
+from ....llm.model import Models
+from ....report.page import write_report
+from ....runtime.outside import open_toolbox
+from ....runtime.tools import Toolbox
+from ....search.engine import Progress, search
+from ....search.forecast import Forecast, forecast
+from ....search.ledger import Ledger
+from ....search.options import Budget, Options
+from ....search.problem import Runner
+from ....search.selectors import Selector
+from ....store.folder import WORKFLOW, RunStore, unused_folder
+from ..generator import WorkflowGenerationResult
+from .evaluator import Evaluator, LLMEvaluator
+from .expander import Expander, LLMExpander
+from .model import AgenticConfigSection, Scope
+from .problem import AgentProblem
+
+Synthesis = Callable[[Models], Awaitable[WorkflowTrainDataset]]
+Executor = Callable[[AgentProblem], AbstractAsyncContextManager[Runner[AgentSystem]]]
+
+
+def run_folder(workspace: Path, name: str) -> Path:
+    """Where a dataset's runs go. Whatever the name holds, this is directly inside the workspace."""
+    safe = re.sub(r"[^\w.-]+", "-", name).strip(".-")[:60]
+    return workspace / (safe or "run")
+
+
+def new_run_folder(workspace: Path, name: str) -> Path:
+    return unused_folder(run_folder(workspace, name))
+
+
+def parse_grain(sections: Collection[str] | None) -> frozenset[AgenticConfigSection]:
+    """No sections means all of them."""
+    names = [sections] if isinstance(sections, str) else sections or list(AgenticConfigSection)
+    try:
+        return frozenset(AgenticConfigSection(str(name).lower()) for name in names)
+    except ValueError as error:
+        raise InputError(f"{error}: choose from {', '.join(AgenticConfigSection)}") from error
+
+
+@dataclass(frozen=True)
+class Optimization:
+    template: AgentSystem
+    graph: GraphDb | None
+    options: Options = field(default_factory=Options)
+    budget: Budget = field(default_factory=Budget)
+    grain: frozenset[AgenticConfigSection] = frozenset(AgenticConfigSection)
+    selector: Selector | None = None
+    expander: Expander = field(default_factory=LLMExpander)
+    evaluator: Evaluator = field(default_factory=LLMEvaluator)
+    attempts: int = 2
+    allow_tools: Collection[str] = ()
+    executor: Executor | None = None
+    """Runs rows somewhere other than in this process."""
+    progress: Callable[[Progress], None] | None = None
+
+    def forecast(self, dataset: WorkflowTrainDataset) -> Forecast:
+        """Raises InputError for what would stop the search. It calls no model."""
+        toolbox = Toolbox(self.graph)
+        toolbox.require(self.template)
+        problem, splits = self._problem(dataset, toolbox)
+        return forecast(problem, self.template, splits, self.options, self.budget)
+
+    async def run(
+        self,
+        dataset: WorkflowTrainDataset | Synthesis,
+        models: Models,
+        folder: Path,
+        *,
+        resume: bool = False,
+    ) -> WorkflowGenerationResult:
+        """A dataset that is made here is counted against the budget, and is not paid for twice."""
+        if not callable(dataset) and not resume:
+            self.forecast(dataset).require_enough(self.budget)
+        async with AsyncExitStack() as stack:
+            opening = open_toolbox(self.template, self.graph, self.allow_tools)
+            toolbox = await stack.enter_async_context(opening)
+            store = stack.enter_context(RunStore(folder, resume=resume))
+            await models.check()
+            ledger = Ledger(store, models, self.budget)
+            if callable(dataset):
+                dataset = await dataset(ledger.models)
+            problem, splits = self._problem(dataset, toolbox)
+            runner = self.executor and await stack.enter_async_context(self.executor(problem))
+            result = await search(
+                problem,
+                self.template,
+                splits,
+                ledger,
+                self.options,
+                name=dataset.name,
+                task=dataset.task_desc,
+                selector=self.selector,
+                runner=runner,
+                progress=self.progress,
+            )
+        folder = folder.resolve()
+        metadata: dict[str, Any] = {"workflow": str(folder / WORKFLOW)}
+        metadata["report"] = str(write_report(folder))
+        metadata |= result.model_dump(mode="json", exclude={"format_version"})
+        return WorkflowGenerationResult(result.best_score, result.best_round, folder, metadata)
+
+    def _problem(
+        self, dataset: WorkflowTrainDataset, toolbox: Toolbox
+    ) -> tuple[AgentProblem, Splits]:
+        toolbox.require_for(dataset.data)
+        splits = split(dataset.data, self.options.seed)
+        scope = Scope(dataset.task_desc, self.grain, toolbox, tuple(splits.train), self.attempts)
+        return AgentProblem(scope, self.expander, self.evaluator), splits

@@ -1,0 +1,83 @@
+"""Agent systems, as the generic search sees them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ....agents.checks import require_sound
+from ....agents.reader import parse_system
+from ....agents.system import AgentSystem
+from ....agents.writer import dump_system
+from ....dataset.model import Row
+from ....llm.model import BadReply, Models
+from ....llm.tokens import estimate
+from ....runtime.protocol import Briefing
+from ....search.problem import Context, Outcome, Problem, Proposal
+from .evaluator import Evaluator
+from .expander import Expander
+from .leaks import refuse_leaks
+from .model import Expansion, Scope, Trial
+
+_TYPICAL_REPLY = 100
+
+
+@dataclass(frozen=True)
+class AgentProblem(Problem[AgentSystem]):
+    scope: Scope
+    expander: Expander
+    evaluator: Evaluator
+
+    def dump(self, candidate: AgentSystem) -> str:
+        return dump_system(candidate)
+
+    def load(self, text: str) -> AgentSystem:
+        return parse_system(text, "the journal")
+
+    def kinds(self, candidate: AgentSystem) -> Mapping[str, float]:
+        return self.expander.kinds(candidate, self.scope)
+
+    async def propose(
+        self, kind: str, context: Context[AgentSystem]
+    ) -> Proposal[AgentSystem] | None:
+        try:
+            proposal = await self.expander.expand(Expansion(kind, self.scope, context))
+            if proposal is None:
+                return None
+            # What is raced must be what the user gets: the workflow as its file reads back.
+            child = self.load(self.dump(proposal.candidate))
+            require_sound(child, "the edit")
+            refuse_leaks(context.parent.staffed(), child, self.scope)
+        except ValueError as error:
+            raise BadReply(f"the edit was refused: {error}") from error
+        return replace(proposal, candidate=child)
+
+    async def run(self, candidate: AgentSystem, row: Row, models: Models) -> Outcome:
+        trial = Trial(_without(candidate, row), row, models, self.scope.toolbox)
+        return await self.evaluator.evaluate(trial)
+
+    def estimate(self, candidate: AgentSystem, row: Row) -> int:
+        system = candidate.staffed()
+        total = 0
+        for id in system.experts[0].order():
+            briefing = Briefing(system, operator := system.operator(id), self.scope.toolbox)
+            text = "\n".join(message.content for message in briefing.messages(row.task, {}))
+            calls = 1 + briefing.has_tools * (1 if operator.settings.output == "words" else 0.5)
+            calls *= operator.settings.votes * (2 if system.reasoner == "DUAL" else 1)
+            total += int(calls * (estimate(text) + _TYPICAL_REPLY))
+        return total
+
+    def reaches(self, parent: AgentSystem, child: AgentSystem, row: Row, outcome: Outcome) -> bool:
+        return self.evaluator.reaches(parent, child, outcome)
+
+    def examples(self, candidate: AgentSystem, rows: Sequence[Row]) -> Collection[str]:
+        fixed = [o for o in candidate.operators if not o.settings.shots]
+        quoted = {example.task for operator in fixed for example in operator.examples}
+        return {row.id for row in rows if row.task.strip() in quoted}
+
+
+def _without(system: AgentSystem, row: Row) -> AgentSystem:
+    """Leave a row out of every bank of examples, so that it can be scored fairly."""
+    for operator in system.operators:
+        others = tuple(e for e in operator.examples if e.task != row.task.strip())
+        if operator.settings.shots and len(others) < len(operator.examples):
+            system = system.with_operator(replace(operator, examples=others))
+    return system

@@ -1,0 +1,58 @@
+from app.core.common.errors import InfrastructureError as InfrastructureError
+from app.core.common.errors import InputError as InputError
+from app.core.common.errors import TrellisError as TrellisError
+from app.core.dataset.files import read_dataset as read_dataset
+from app.core.dataset.files import write_dataset as write_dataset
+from app.core.dataset.model import Row as Row
+from app.core.dataset.model import WorkflowTrainDataset as WorkflowTrainDataset
+from app.core.graphdb.base import GraphDb as GraphDb
+from app.core.graphdb.open import open_graph as open_graph
+from app.core.llm.roles import open_models as open_models
+from app.core.runtime.answer import Answer as Answer
+from app.core.runtime.workflow import Workflow as Workflow
+from app.core.runtime.workflow import load_workflow as load_workflow
+from app.core.search.options import Budget as Budget
+from app.core.search.options import Price as Price
+from app.core.search.problem import Outcome as Outcome
+from app.core.search.problem import Proposal as Proposal
+from app.core.workflow.dataset_synthesis.generator import DatasetGenerator as DatasetGenerator
+from app.core.workflow.dataset_synthesis.generator import (
+    SamplingDatasetGenerator as SamplingDatasetGenerator,
+)
+from app.core.workflow.dataset_synthesis.sampler import RandomWalkSampler as RandomWalkSampler
+from app.core.workflow.dataset_synthesis.sampler import SubGraphSampler as SubGraphSampler
+from app.core.workflow.workflow_generator.generator import (
+    WorkflowGenerationResult as WorkflowGenerationResult,
+)
+from app.core.workflow.workflow_generator.generator import WorkflowGenerator as WorkflowGenerator
+from app.core.workflow.workflow_generator.mcts_workflow_generator.evaluator import (
+    Evaluator as Evaluator,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.evaluator import (
+    LLMEvaluator as LLMEvaluator,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.expander import (
+    Expander as Expander,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.expander import (
+    LLMExpander as LLMExpander,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.generator import (
+    MCTSWorkflowGenerator as MCTSWorkflowGenerator,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.model import (
+    AgenticConfigSection as AgenticConfigSection,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.model import (
+    Expansion as Expansion,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.model import Trial as Trial
+from app.core.workflow.workflow_generator.mcts_workflow_generator.selector import (
+    MixedProbabilitySelector as MixedProbabilitySelector,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.selector import (
+    Selector as Selector,
+)
+from app.core.workflow.workflow_generator.mcts_workflow_generator.selector import (
+    TreeSelector as TreeSelector,
+)
