@@ -18,7 +18,7 @@ from neo4j.time import Duration
 
 from app.core.graphdb import loaders
 from app.core.graphdb.cypher import quote
-from app.core.graphdb.dialect import shown_labels, shown_properties
+from app.core.graphdb.dialect import shown_properties
 from app.core.graphdb.open import open_graph
 
 BACK_ENDS = ["embedded", pytest.param("neo4j", marks=pytest.mark.neo4j)]
@@ -63,7 +63,7 @@ def copy_to_neo4j(source, uri, password):
         nodes = defaultdict(list)
         for row in engine.cypher("MATCH (n) RETURN n"):
             node = row["n"]
-            nodes[tuple(shown_labels(node["labels"]))].append([node["id"], _properties(node)])
+            nodes[tuple(node["labels"])].append([node["id"], _properties(node)])
         for labels, rows in nodes.items():
             pattern = "".join(f":{quote(label)}" for label in labels)
             create = f"CREATE (n{pattern}) SET n = row[1] RETURN row[0], elementId(n)"

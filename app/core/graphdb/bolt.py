@@ -16,7 +16,7 @@ from neo4j import time as temporal
 from ..common.errors import InfrastructureError, InputError, TrellisError
 from . import values
 from .address import Address
-from .base import CHANGES, Limits, QueryError, Rehearsal
+from .base import CHANGES, Limits, NodeRef, QueryError, Rehearsal
 from .guarded import GuardedGraph, Rows, too_big, too_slow
 
 _CONNECT_SECONDS = 5
@@ -63,6 +63,14 @@ class Neo4jGraph(GuardedGraph):
     def _read(self, cypher: str, params: Mapping[str, Any], limits: Limits) -> Rows:
         with self._transaction(neo4j.READ_ACCESS, limits) as transaction:
             return _take(transaction.run(cypher, dict(params)), limits)
+
+    def _neighbours(self, ref: NodeRef, arrow: str, limit: int) -> list[list[Any]]:
+        return self._rows(
+            f"MATCH (n){arrow}(m) WHERE elementId(n) = $ref "
+            "RETURN elementId(r), r, elementId(m), m LIMIT $limit",
+            ref=ref,
+            limit=limit,
+        )
 
     @contextmanager
     def _transaction(self, mode: str, limits: Limits) -> Iterator[neo4j.Transaction]:

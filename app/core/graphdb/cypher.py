@@ -41,7 +41,7 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _UNESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"} | {c: c for c in "\\'\""}
 _ESCAPED = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Token(NamedTuple):
@@ -116,9 +116,9 @@ def partners(tokens: Sequence[Token]) -> dict[int, int]:
     found: dict[int, int] = {}
     opened: list[int] = []
     for at, token in enumerate(tokens):
-        if token.text in _CLOSERS:
+        if token.text in CLOSERS:
             opened.append(at)
-        elif opened and token.text == _CLOSERS[tokens[opened[-1]].text]:
+        elif opened and token.text == CLOSERS[tokens[opened[-1]].text]:
             start = opened.pop()
             found[start], found[at] = at, start
     return found

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
 from .base import QueryError
 from .cypher import KEYWORDS, WRITE_CLAUSES, Token, tokenize
 
 _LONGEST_QUERY = 200_000
+_DEEPEST = 50
+_DEPTH = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _PROCEDURES = ("db.labels", "db.relationshipTypes", "db.propertyKeys")
 _FUNCTION_NAMESPACES = frozenset(
     {"date", "datetime", "localdatetime", "time", "localtime", "duration", "point", "vector"}
@@ -29,10 +32,12 @@ def check(cypher: str, *, writes: bool = False) -> str:
         tokens.pop()
     if not tokens:
         raise QueryError("the query is empty")
+    if max(accumulate(_DEPTH.get(token.text, 0) for token in tokens)) > _DEEPEST:
+        raise QueryError(f"the query nests more than {_DEEPEST} brackets")
     if reason := next(_refusals(tokens, writes), None):
         raise QueryError(reason)
     # The engine then sees only what was checked, even where it would end a comment elsewhere.
-    gaps = (cypher[a.end : b.start] for a, b in zip(tokens, tokens[1:], strict=False))
+    gaps = (cypher[a.end : b.start] for a, b in pairwise(tokens))
     blanks = ["", *(re.sub(r"[^\n]", " ", gap) for gap in gaps)]
     return "".join(blank + token.text for blank, token in zip(blanks, tokens, strict=True))
 

@@ -5,10 +5,11 @@ import threading
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from ..common.errors import InputError
-from . import guard
+from . import guard, mismatches
 from .base import GraphDb, Limits, Node, NodeRef, QueryError, Relationship, Result
 from .cypher import quote, tokenize
 from .schema import Schema, is_excluded
@@ -16,6 +17,8 @@ from .survey import Survey
 
 # For our own queries, which may read a whole label.
 _SCAN = Limits(seconds=600, rows=2**62)
+# How many more relationships are read when some may be excluded.
+_SPARE = 20
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,10 @@ class GuardedGraph(GraphDb):
     @abstractmethod
     def _read(self, cypher: str, params: Mapping[str, Any], limits: Limits) -> Rows:
         """Run a query that is known to be allowed, in a mode that cannot write."""
+
+    @abstractmethod
+    def _neighbours(self, ref: NodeRef, arrow: str, limit: int) -> list[list[Any]]:
+        """Rows of `elementId(r), r, elementId(m), m` for `(n){arrow}(m)`, read lazily."""
 
     @abstractmethod
     def _plain(self, value: Any) -> Any:
@@ -84,7 +91,8 @@ class GuardedGraph(GraphDb):
     def node_refs(self, label: str) -> Sequence[NodeRef]:
         with self._scanning:
             if label not in self._refs:
-                where = f"WHERE {self._shown('n')}" if self._excluded else ""
+                hidden = " OR ".join(f"n:{quote(name)}" for name in sorted(self._excluded))
+                where = f"WHERE NOT ({hidden})" if hidden else ""
                 rows = self._rows(f"MATCH (n:{quote(label)}) {where} RETURN elementId(n)")
                 # Element ids end in a number: by length first is by that number.
                 self._refs[label] = tuple(sorted((r for (r,) in rows), key=lambda r: (len(r), r)))
@@ -98,33 +106,22 @@ class GuardedGraph(GraphDb):
 
     def relationships(self, ref: NodeRef, limit: int) -> list[Relationship]:
         # Each direction is read on its own, so that a hub's many do not crowd out its few.
-        sides = [self._side(ref, arrow, limit) for arrow in ("-[r]->", "<-[r]-")]
-        turns = sorted((turn, side) for side in (0, 1) for turn in range(len(sides[side])))
-        found = {sides[side][turn].ref: sides[side][turn] for turn, side in turns}
+        here = self.node(ref)
+        sides = [self._side(here, arrow, max(limit, 0)) for arrow in ("-[r]->", "<-[r]-")]
+        found = {link.ref: link for pair in zip_longest(*sides) for link in pair if link}
         return list(found.values())[:limit]
 
-    def _side(self, ref: NodeRef, arrow: str, limit: int) -> list[Relationship]:
-        if limit <= 0:
-            return []
-        hidden = sorted(self._excluded)
-        shown = f"AND NOT type(r) IN $hidden AND {self._shown('m')}" if hidden else ""
-        rows = self._rows(
-            f"MATCH (n){arrow}(m) WHERE elementId(n) = $ref {shown} "
-            f"RETURN elementId(r), r, elementId(m), m, n LIMIT {int(limit)}",
-            ref=ref,
-            hidden=hidden,
-        )
-        if not rows:
-            return []
-        here, found = self._node(ref, rows[0][-1]), []
-        for link_ref, raw_link, other_ref, raw_other, _ in rows:
+    def _side(self, here: Node, arrow: str, limit: int) -> list[Relationship]:
+        # Filtered here, since in the query a hub's every relationship might have to be tried.
+        hidden = self._excluded
+        rows = self._neighbours(here.ref, arrow, limit * (_SPARE if hidden else 1))
+        found = []
+        for link_ref, raw_link, other_ref, raw_other in rows:
             link, other = self._plain(raw_link), self._node(other_ref, raw_other)
-            start, end = (here, other) if arrow.endswith(">") else (other, here)
-            found.append(Relationship(link_ref, link["type"], start, end, link["properties"]))
+            if hidden.isdisjoint([link["type"], *other.labels]):
+                start, end = (here, other) if arrow.endswith(">") else (other, here)
+                found.append(Relationship(link_ref, link["type"], start, end, link["properties"]))
         return found
-
-    def _shown(self, variable: str) -> str:
-        return " AND ".join(f"NOT {variable}:{quote(name)}" for name in sorted(self._excluded))
 
     def _node(self, ref: NodeRef, raw: Any) -> Node:
         node = self._plain(raw)
@@ -138,11 +135,11 @@ class GuardedGraph(GraphDb):
 
     def _check(self, cypher: str, *, writes: bool = False) -> str:
         text = guard.check(cypher, writes=writes)
-        if self._excluded:
-            tokens = tokenize(text)
-            for before, token in zip(tokens, tokens[1:], strict=False):
-                if before.text in (".", ":") and token.is_name and token.value in self._excluded:
-                    raise QueryError(f"{token.value} is excluded from this graph")
+        tokens = tokenize(text)
+        for before, token in pairwise(tokens):
+            if before.text in (".", ":") and token.is_name and token.value in self._excluded:
+                raise QueryError(f"{token.value} is excluded from this graph")
+        mismatches.check(tokens, self.schema)
         return text
 
     def _result(self, rows: Rows, limits: Limits) -> Result:

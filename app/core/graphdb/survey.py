@@ -64,8 +64,9 @@ class Survey:
 
     def _properties(self, pattern: str, count: int) -> tuple[Property, ...]:
         values: dict[str, list[Any]] = {}
-        for (found,) in self.rows(f"MATCH {pattern} RETURN properties(x) LIMIT {_VALUES_FROM}"):
-            for key, value in found.items():
+        pairs = "[key IN keys(x) | [key, x[key]]]"
+        for (found,) in self.rows(f"MATCH {pattern} WITH x LIMIT {_VALUES_FROM} RETURN {pairs}"):
+            for key, value in found:
                 values.setdefault(key, []).append(value)
         scan = f"MATCH {pattern} WITH x LIMIT {_KEYS_FROM}"
         if count > _VALUES_FROM:
