@@ -65,14 +65,14 @@ class Settings(BaseModel):
 
     output: Literal["words", "rows"] = "words"
     """With `rows`, the first good tool result is the output, which saves a model call."""
-    steps: int = Field(6, ge=1, le=50)
-    retries: int = Field(2, ge=0, le=10)
+    steps: int = Field(default=6, ge=1, le=50)
+    retries: int = Field(default=2, ge=0, le=10)
     """How many failed tool calls go back to the model with their error."""
     retry_empty: bool = False
-    votes: int = Field(1, ge=1, le=25)
-    shots: int | None = Field(None, ge=1, le=100)
+    votes: int = Field(default=1, ge=1, le=25)
+    shots: int | None = Field(default=None, ge=1, le=100)
     """Show only this many examples: those nearest to the task."""
-    max_tokens: int = Field(512, ge=16, le=100_000)
+    max_tokens: int = Field(default=512, ge=16, le=100_000)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """trellis optimize"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -17,7 +17,10 @@ def command(
     task: Annotated[str | None, Option(help="The job in a sentence. Rows are made for it.")] = None,
     dataset: Annotated[Path | None, Option(help="Your own rows, instead of new ones.")] = None,
     size: Annotated[int, Option(min=6, help="How many rows to make for --task.")] = 120,
-    strategy: Annotated[str, Option(help="For --task: query, non-query or mixed.")] = "query",
+    strategy: Annotated[
+        Literal["query", "non-query", "mixed"],
+        Option(help="For --task: questions, write tasks or both."),
+    ] = "query",
     template: Annotated[Path | None, Option(help="The workflow to start from.")] = None,
     rounds: Annotated[int, Option(min=1, help="The most rounds. The first is the template.")] = 12,
     grain: Annotated[

@@ -13,6 +13,7 @@ from ..llm.model import Models
 from ..search.options import Price
 from ..store.folder import holds_run
 from ..workflow.dataset_synthesis.generator import SamplingDatasetGenerator
+from ..workflow.dataset_synthesis.model import GENERATOR_STRATEGY
 from ..workflow.dataset_synthesis.sampler import RandomWalkSampler
 from ..workflow.workflow_generator.generator import WorkflowGenerationResult
 from ..workflow.workflow_generator.mcts_workflow_generator.optimization import Optimization
@@ -29,7 +30,7 @@ class Wanted:
     name: str
     task: str
     size: int
-    strategy: str = "query"
+    strategy: GENERATOR_STRATEGY = "query"
 
 
 Rows = WorkflowTrainDataset | Wanted

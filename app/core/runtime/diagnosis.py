@@ -9,57 +9,81 @@ _STRING = re.compile(r"""(`[^`]*`)|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|//.*""")
 _NAME = r"(?:`[^`]*`|[^\W\d]\w*)"
 _NODE = rf"\(\s*(\w*)\s*(?::\s*({_NAME}))?\s*(\{{[^{{}}]*\}})?\s*\)"
 _EDGE = rf"\[\s*(\w*)\s*:\s*({_NAME})\s*(\{{[^{{}}]*\}})?\s*\]"
-_HOP = re.compile(rf"(?={_NODE}\s*(<?)-\s*{_EDGE}\s*-(>?)\s*{_NODE})")
+_HOP = re.compile(rf"(?={_NODE}\s*(?P<tail><?-)\s*{_EDGE}\s*(?P<head>->?)\s*{_NODE})")
 _ACCESS = re.compile(rf"(?<![\w.])(\w+)\.({_NAME})")
 _KEY = re.compile(rf"[{{,]\s*({_NAME})\s*:")
 
 
 def diagnose(cypher: str, schema: Schema) -> list[str]:
     """Sentences that name each label, type, property or direction that the graph lacks."""
-    text = _STRING.sub(lambda found: found[1] or "''", cypher)
-    return list(dict.fromkeys(_problems(text, schema)))
+    return list(dict.fromkeys(_Reading(cypher, schema).problems()))
 
 
-def _problems(text: str, schema: Schema) -> Iterator[str]:
-    nodes = {node.label: {p.name for p in node.properties} for node in schema.nodes}
-    edges: dict[str, set[str]] = {}
-    for edge in schema.relationships:
-        edges.setdefault(edge.type, set()).update(p.name for p in edge.properties)
+def straighten(cypher: str, schema: Schema) -> str:
+    """Turn round each arrow that can only match the other way. It saves a model call."""
+    reading = _Reading(cypher, schema)
+    for hop, ends, shapes in reversed(list(reading.impossible_hops())):
+        if _fits(ends[::-1], shapes):
+            tail, head = ("-", "->") if hop["tail"] == "<-" else ("<-", "-")
+            between = cypher[hop.end("tail") : hop.start("head")]
+            cypher = (
+                f"{cypher[: hop.start('tail')]}{tail}{between}{head}{cypher[hop.end('head') :]}"
+            )
+    return cypher
 
-    owners: dict[str, set[str]] = {}
-    used: list[tuple[str, str]] = []
-    for pattern, known, kind in ((_NODE, nodes, "label"), (_EDGE, edges, "relationship type")):
-        for variable, quoted, inline in re.findall(pattern, text):
-            name = quoted.strip("`")
-            if name in known:
-                owners.setdefault(variable, set()).add(name)
+
+class _Reading:
+    def __init__(self, cypher: str, schema: Schema) -> None:
+        self.text = _STRING.sub(lambda found: found[1] or " " * len(found[0]), cypher)
+        self.schema = schema
+        self.nodes = {node.label: {p.name for p in node.properties} for node in schema.nodes}
+        self.edges: dict[str, set[str]] = {}
+        for edge in schema.relationships:
+            self.edges.setdefault(edge.type, set()).update(p.name for p in edge.properties)
+        bound: dict[str, set[str]] = {}
+        for variable, name, _ in re.findall(_NODE, self.text) + re.findall(_EDGE, self.text):
+            if variable and name:
+                bound.setdefault(variable, set()).add(name.strip("`"))
+        # A variable that is bound twice may mean either, so nothing is said about it.
+        self.owner = {variable: min(names) for variable, names in bound.items() if len(names) == 1}
+
+    def problems(self) -> Iterator[str]:
+        used = [(self.owner.get(v, ""), key) for v, key in _ACCESS.findall(self.text)]
+        kinds = (_NODE, self.nodes, "label"), (_EDGE, self.edges, "relationship type")
+        for pattern, known, kind in kinds:
+            for _, quoted, inline in re.findall(pattern, self.text):
+                if (name := quoted.strip("`")) and name not in known:
+                    yield f"There is no {kind} {name}."
                 used += [(name, key) for key in _KEY.findall(inline)]
-            elif name:
-                yield f"There is no {kind} {name}."
-    # A variable that is bound twice may mean either, so nothing is said about it.
-    owner = {variable: min(names) for variable, names in owners.items() if len(names) == 1}
-    owner.pop("", None)
-    used += [(owner[v], key) for v, key in _ACCESS.findall(text) if v in owner]
 
-    everything = {name: nodes.get(name, set()) | edges.get(name, set()) for name in nodes | edges}
-    for name, quoted in used:
-        if (key := quoted.strip("`")) not in everything[name]:
-            holders = [holder for holder, keys in everything.items() if key in keys]
-            hint = f"; {' and '.join(holders[:3])} has it" if holders else ""
-            yield f"{name} has no property {key}{hint}."
+        names = self.nodes | self.edges
+        keys = {name: self.nodes.get(name, set()) | self.edges.get(name, set()) for name in names}
+        for name, quoted in used:
+            if name in keys and (key := quoted.strip("`")) not in keys[name]:
+                holders = [holder for holder in keys if key in keys[holder]]
+                hint = f"; {' and '.join(holders[:3])} has it" if holders else ""
+                yield f"{name} has no property {key}{hint}."
 
-    for left, left_label, _, back, _, type, _, forth, right, right_label, _ in _HOP.findall(text):
-        ends = [
-            left_label.strip("`") or owner.get(left),
-            right_label.strip("`") or owner.get(right),
-        ]
-        fits = [(e.start, e.end) for e in schema.relationships if e.type == type.strip("`")]
-        wanted = [ends] * (not back) + [ends[::-1]] * (not forth)
-        known_ends = all(end is None or end in nodes for end in ends)
-        if fits and wanted and known_ends and not any(_fits(w, f) for w in wanted for f in fits):
-            shapes = " or ".join(f"(:{start})-[:{type}]->(:{end})" for start, end in fits[:3])
-            yield f"{type} only runs as {shapes}."
+        for hop, _, shapes in self.impossible_hops():
+            drawn = " or ".join(f"(:{start})-[:{hop[6]}]->(:{end})" for start, end in shapes[:3])
+            yield f"{hop[6]} only runs as {drawn}."
+
+    def impossible_hops(
+        self,
+    ) -> Iterator[tuple[re.Match[str], list[str | None], list[tuple[str, str]]]]:
+        """Each with its labels from tail to head, and the labels that its type does join."""
+        for hop in _HOP.finditer(self.text):
+            left, left_label, _, tail, _, type, _, head, right, right_label, _ = hop.groups("")
+            sides = (left, left_label), (right, right_label)
+            ends = [label.strip("`") or self.owner.get(variable) for variable, label in sides]
+            ends = ends[::-1] if tail == "<-" else ends
+            edges = self.schema.relationships
+            shapes = [(edge.start, edge.end) for edge in edges if edge.type == type.strip("`")]
+            undirected = (tail == "<-") == (head == "->")
+            possible = _fits(ends, shapes) or (undirected and _fits(ends[::-1], shapes))
+            if shapes and not possible and all(end in (None, *self.nodes) for end in ends):
+                yield hop, ends, shapes
 
 
-def _fits(wanted: list[str | None], ends: tuple[str, str]) -> bool:
-    return all(label in (None, end) for label, end in zip(wanted, ends, strict=True))
+def _fits(ends: list[str | None], shapes: list[tuple[str, str]]) -> bool:
+    return any(ends[0] in (None, start) and ends[1] in (None, end) for start, end in shapes)

@@ -126,7 +126,7 @@ class _Try:
 
     async def _call(self, move: Query | Call) -> Observation:
         if isinstance(move, Query):
-            name, given = CYPHER_TOOL, move.cypher
+            name, given = CYPHER_TOOL, self.toolbox.straightened(move.cypher)
             earlier = self.job.writes
             seen = await self.toolbox.cypher(
                 given, None if earlier is None else (*earlier, *self.writes)

@@ -88,7 +88,7 @@ async def _call(server: mcp.Server, name: str, arguments: dict[str, Any]) -> Obs
 
 
 def _python(tool: Tool) -> Function:
-    function = _imported(tool)
+    function: Any = _imported(tool)
     try:
         parameters = TypeAdapter(function).json_schema()
         checked = validate_call(function)
@@ -117,8 +117,8 @@ def _imported(tool: Tool) -> Callable[..., Any]:
     if (here := str(Path.cwd())) not in sys.path:
         sys.path.append(here)  # `python` looks here, but an installed command does not.
     try:
-        found = getattr(importlib.import_module(module), tool.name)
-        found = found() if inspect.isclass(found) else found
+        named = getattr(importlib.import_module(module), tool.name)
+        found: Any = named() if inspect.isclass(named) else named
         function: Callable[..., Any] = (
             found
             if inspect.isroutine(found)

@@ -13,7 +13,7 @@ from ..dataset.render import render_rows
 from ..graphdb.algorithms import ALGORITHMS, run_algorithm
 from ..graphdb.base import GraphDb, QueryError, Result
 from ..graphdb.cypher import is_write
-from .diagnosis import diagnose
+from .diagnosis import diagnose, straighten
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,10 @@ class Toolbox:
             )
             for name, algorithm in ALGORITHMS.items()
         }
+
+    def straightened(self, query: str) -> str:
+        """A write stays as it is: it may mean to join labels in a new way."""
+        return query if is_write(query) else straighten(query, self._graph().schema())
 
     async def cypher(self, query: str, writes: Sequence[str] | None) -> Observation:
         """`writes` is None for a question. For a write task, it is what was written so far."""

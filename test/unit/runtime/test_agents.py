@@ -6,7 +6,7 @@ from app.core.agents.reader import read_system
 from app.core.agents.system import Example
 from app.core.common.errors import InfrastructureError, InputError
 from app.core.runtime.agents import Runtime
-from app.core.runtime.diagnosis import diagnose
+from app.core.runtime.diagnosis import diagnose, straighten
 from app.core.runtime.nearest import Nearest
 from app.core.runtime.tools import Toolbox
 from support.fakes import FunctionModel, scripted, text_of
@@ -41,9 +41,30 @@ async def test_an_answer_in_words_takes_two_calls_and_the_first_must_query(libra
 
 
 async def test_a_query_against_the_schema_goes_back_with_the_cause(library):
-    model = scripted({"cypher": BACKWARDS}, {"cypher": WHO})
+    model = scripted({"cypher": WHO.replace("title", "name")}, {"cypher": WHO})
     assert (await ask(basic(), model, library)).text == "Ada Reyes"
-    assert "(:Author)-[:WROTE]->(:Book)" in model.requests[1].messages[-1].content
+    assert "Book has no property name" in model.requests[1].messages[-1].content
+
+
+async def test_an_arrow_that_can_only_match_the_other_way_is_turned_round(library):
+    answer = await ask(basic(), scripted({"cypher": BACKWARDS}), library)
+    assert answer.text == "Ada Reyes"
+    assert answer.queries == (BACKWARDS.replace("-[:WROTE]->", "<-[:WROTE]-"),)
+
+
+@pytest.mark.parametrize(
+    ("cypher", "straight"),
+    [
+        (
+            "MATCH (a:Author)<-[:WROTE]-(b)-[w:WROTE]->(c:Author {name: 'é)-['}) RETURN a",
+            "MATCH (a:Author)-[:WROTE]->(b)<-[w:WROTE]-(c:Author {name: 'é)-['}) RETURN a",
+        ),
+        ("MATCH (:Book)-[:WROTE]-(a:Author) RETURN a", None),
+        ("MATCH (:Book)-[:WROTE]->(b:Book) RETURN '(:Book)-[:WROTE]->(:Author)'", None),
+    ],
+)
+def test_straighten(library, cypher, straight):
+    assert straighten(cypher, library.schema()) == (straight or cypher)
 
 
 async def test_an_empty_result_is_an_answer_unless_it_is_to_be_retried(library):

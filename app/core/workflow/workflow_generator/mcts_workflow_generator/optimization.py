@@ -95,7 +95,8 @@ class Optimization:
             if callable(dataset):
                 dataset = await dataset(ledger.models)
             problem, splits = self._problem(dataset, toolbox)
-            runner = self.executor and await stack.enter_async_context(self.executor(problem))
+            elsewhere = self.executor(problem) if self.executor else None
+            runner = await stack.enter_async_context(elsewhere) if elsewhere else None
             result = await search(
                 problem,
                 self.template,
