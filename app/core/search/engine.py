@@ -35,8 +35,10 @@ from .results import search_result, write_round, write_run
 from .selectors import Selector, TreeSelector, round_logs
 
 _MOST_STALLS = 4
-_PLAYOFF_SHARE = 0.25
-"""The playoff may take this many steps for each that the search took."""
+_PLAYOFF_SHARE = 0.08
+"""What the playoff gets of a budget, and of the steps that the search took."""
+_PLAYOFF_STEPS = 5
+"""It may always take this many, if the budget allows."""
 
 
 @dataclass(frozen=True)
@@ -165,7 +167,9 @@ class _Engine(Generic[C]):
         history, options, best = self.history, self.options, self.history.best
         count = len(history.rounds)
         unfailed = self.race.solo(best) if best.score == 1 else None
-        first_rows = self.planner.rows(best, self.race.least * GROWTH)
+        needed = self.planner.rows(best, self.race.least * GROWTH)
+        if options.racing and count > 1:
+            needed = needed.plus(Cost.of(history.spend), _PLAYOFF_SHARE)
         if best.score == 1 and not unfailed:
             self._stop("perfect_score", f"Round {best.number} solved every row it was scored on.")
         elif count >= options.rounds:
@@ -174,7 +178,7 @@ class _Engine(Generic[C]):
             self._stop("plateau", f"None of the last {count - best.number} rounds was a new best.")
         elif history.stalls >= _MOST_STALLS:
             self._stop("no_new_edits", "No edit gave a workflow that had not been tried.")
-        elif cap := self._obstacle(unfailed) if unfailed else self._reserve(first_rows, best):
+        elif cap := self._obstacle(unfailed) if unfailed else self._reserve(needed, best):
             self._stop_for(cap)
         elif unfailed:  # There is nothing to improve on until it fails somewhere.
             await self._run(unfailed)
@@ -214,22 +218,23 @@ class _Engine(Generic[C]):
         self._judge(node, Ruling(True, "It is the baseline."))
 
     async def _play_off(self) -> None:
-        """Give rounds that were dropped or overtaken on thin evidence a last chance."""
-        history, best = self.history, self.history.best
+        """Give the contenders more rows, so that a lucky early score does not keep the crown."""
+        history = self.history
         steps = len(history.steps) - history.steps_at_stop
-        past = [number for number, _ in history.crownings]
-        for node in self.race.contenders() if self.options.racing else ():
-            if past.count(node.number) > 1:  # Else three rounds could unseat each other for ever.
+        over = steps >= max(_PLAYOFF_SHARE * history.steps_at_stop, _PLAYOFF_STEPS)
+        for node in self.race.contenders():
+            if node in history.promoted:  # Or three rounds could unseat each other for ever.
                 continue
-            turn = self.race.duel(node, best)
+            turn = self.race.challenge(node, last=over)
+            if isinstance(turn, Heat) and self._obstacle(turn):
+                turn = self.race.challenge(node, last=True)
             if isinstance(turn, Heat):
-                if steps < _PLAYOFF_SHARE * history.steps_at_stop and not self._obstacle(turn):
-                    await self._run(turn)
-                    return
-            elif turn.won and not self.planner.obstacle(self.planner.test(node)):
+                await self._run(turn)
+                return
+            if turn.won and not self.planner.obstacle(self.planner.test(node)):
                 self._judge(node, Ruling(True, f"It won the playoff. {turn.why}"), best=True)
                 return
-        self._record(Crowned(best_round=best.number))
+        self._record(Crowned(best_round=history.best.number))
 
     async def _test(self, stopped: Stopped) -> SearchResult:
         history, template = self.history, self.history.template

@@ -25,7 +25,7 @@ from ..store.records import (
     Step,
     Stopped,
 )
-from .odds import Tally, odds
+from .odds import Tally, gain_over_pool
 from .problem import Outcome
 
 
@@ -128,6 +128,8 @@ class History:
         """Expansions in a row that gave nothing."""
         self.stopped: Stopped | None = None
         self.steps_at_stop = 0
+        self.promoted: set[Round] = set()
+        """Rounds that unseated the best in the playoff."""
         self.crowned = False
         self.result: SearchResult | None = None
         self._holders: dict[str, tuple[float, Round | None, bool]] = {}
@@ -159,6 +161,11 @@ class History:
     def best(self) -> Round:
         return self.rounds[self.crownings[-1][0] if self.crownings else 1]
 
+    @property
+    def displaced(self) -> Round | None:
+        """The best before the present one."""
+        return self.rounds[self.crownings[-2][0]] if len(self.crownings) > 1 else None
+
     def row(self, row_id: str) -> Row:
         return self.pool.get(row_id) or self.test[row_id]
 
@@ -178,14 +185,10 @@ class History:
         return values
 
     def gain(self, node: Round) -> float:
-        """Over its parent: as seen on the paired rows, and as the odds have it on the rest."""
+        """Over its parent."""
         if node.parent is None:
             return 0.0
-        tally, size = node.against(node.parent), len(self.pool)
-        chances, unseen = odds(tally), size - tally.rows
-        failures = min(max(size * (1 - tally.base) - tally.failures, 0), unseen)
-        expected = failures * chances.fix_rate - (unseen - failures) * chances.break_rate
-        return (tally.net + expected) / size
+        return gain_over_pool(node.against(node.parent), len(self.pool))
 
     def apply(self, event: Event) -> None:
         match event:
@@ -200,13 +203,14 @@ class History:
                 node = self.rounds[event.round_number]
                 if node.verdict is None:
                     node.spend = self.spend
+                else:
+                    self.promoted.add(node)
                 node.verdict = event
                 self._crown(event.best_round)
             case Stopped():
                 self.stopped, self.steps_at_stop = event, len(self.steps)
             case Crowned():
                 self.crowned = True
-                self._crown(event.best_round)
             case Finished():
                 self.result = event.result
 

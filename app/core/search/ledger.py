@@ -3,10 +3,10 @@
 import asyncio
 import hashlib
 import json
-import math
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
+from itertools import chain
 from typing import Any, NamedTuple, NoReturn
 
 from ..common.errors import BudgetExhausted, InfrastructureError, InputError
@@ -15,6 +15,8 @@ from ..llm.tokens import ceiling
 from ..store.folder import RunStore
 from ..store.records import Spend, StopReason
 from .options import ROLES, Budget
+
+_encode = json.JSONEncoder(default=vars).encode
 
 
 class Cost(NamedTuple):
@@ -79,7 +81,7 @@ class Ledger:
             tokens=sum(usage.total for usage in self._paid.values()),
             by_role={role: usage.total for role, usage in self._paid.items()},
             calls=len(self._replies),
-            usd=self._settled().usd if self.budget.prices else None,
+            usd=self._dollars(self._paid.items()) if self.budget.prices else None,
             seconds=round(self.seconds(), 3),
             estimated=bool(lost) or any(usage.estimated for usage in self._paid.values()),
             lost_tokens=lost,
@@ -87,8 +89,8 @@ class Ledger:
 
     def slack(self) -> Cost:
         """Room that a row's last call needs beyond its true cost, since its bound must fit."""
-        costs = (self._cost(role, self._slack[role]) for role in ("executor", "judge"))
-        return Cost(*map(max, *costs))
+        calls = [(role, self._slack[role]) for role in ("executor", "judge")]
+        return Cost(max(u.total for _, u in calls), max(self.budget.cost(*c) for c in calls))
 
     def seconds(self) -> float:
         return time.monotonic() - self._began
@@ -172,21 +174,14 @@ class Ledger:
         if not calls:
             del self._unanswered[key]
 
-    def _cost(self, role: str, usage: Usage) -> Cost:
-        return Cost(usage.total, self.budget.cost(role, usage))
-
-    def _settled(self) -> Cost:
-        costs = [self._cost(role, usage) for role, usage in self._paid.items()]
-        return Cost(sum(c.tokens for c in costs), math.fsum(c.usd for c in costs))
-
     def _cap_in_the_way(self, role: str, bound: Usage) -> StopReason | None:
-        if self.budget.tokens is None and self.budget.usd is None:
-            return None
-        worst = self._settled().plus(self.held).plus(self._cost(role, bound))
-        for calls in self._unanswered.values():
-            for call in calls:
-                worst = worst.plus(self._cost(*call))
-        return cap_passed(self.budget, worst._replace(seconds=0.0))
+        calls = [*self._paid.items(), *chain(*self._unanswered.values()), (role, bound)]
+        tokens = self.held.tokens + sum(usage.total for _, usage in calls)
+        usd = self.held.usd + self._dollars(calls) if self.budget.usd else 0.0
+        return cap_passed(self.budget, Cost(tokens, usd))
+
+    def _dollars(self, calls: Iterable[tuple[str, Usage]]) -> float:
+        return sum(self.budget.cost(role, usage) for role, usage in calls)
 
     def _refuse(self, cap: StopReason) -> NoReturn:
         self.reached = cap
@@ -204,5 +199,5 @@ class _Metered(Wrapper):
 
 
 def _key(role: str, model: Model, request: Request) -> str:
-    text = json.dumps([role, model.name, request], default=vars)
+    text = _encode([role, model.name, request])
     return hashlib.sha256(text.encode()).hexdigest()[:32]

@@ -7,6 +7,7 @@ among its successes apart, so it stays valid when a race takes the failures firs
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,7 @@ _CHURN = (0.03, 0.12, 0.3, 0.55)
 """Shares of rows that an edit may answer afresh, for better or worse."""
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """Sums over paired rows. A score between 0 and 1 counts as part failure, part success."""
 
     rows: int = 0
@@ -39,7 +39,8 @@ class Tally:
 class Odds:
     better: float
     """The probability that the child is truly better."""
-    worse: float
+    gain: float
+    """The expected gain."""
     promise: float
     """The gain to hope for from the child, as a multiple of an untried edit's."""
     error: float
@@ -68,12 +69,21 @@ def odds(tally: Tally) -> Odds:
     upside, mean = np.maximum(gain, 0), weight @ gain
     return Odds(
         better=float(weight @ (gain > 0)),
-        worse=float(weight @ (gain < 0)),
+        gain=float(mean),
         promise=float((weight @ upside) / (prior @ upside / prior.sum())),
         error=float(np.sqrt(weight @ (gain - mean) ** 2)),
         fix_rate=float(weight @ fix),
         break_rate=float(weight @ lose),
     )
+
+
+@lru_cache(maxsize=4096)
+def gain_over_pool(tally: Tally, pool: int) -> float:
+    """The gain on all `pool` rows: as seen on the paired ones, and as expected on the rest."""
+    chances, unseen = odds(tally), pool - tally.rows
+    failures = min(max(pool * (1 - tally.base) - tally.failures, 0), unseen)
+    expected = failures * chances.fix_rate - (unseen - failures) * chances.break_rate
+    return (tally.net + expected) / pool
 
 
 @cache

@@ -1,4 +1,9 @@
-"""Which rows a child runs next, and when it has shown enough."""
+"""Which rows a child runs next, and when it has shown enough.
+
+During the search a race is short: the child is dropped as soon as a fresh edit is the better bet,
+and built upon as soon as it is expected to gain. Proof is left to the playoff, where only the
+few rounds that could be the winner pay for it.
+"""
 
 from dataclasses import dataclass
 from random import Random
@@ -6,15 +11,13 @@ from random import Random
 from .history import History, Round
 from .odds import odds
 
-_HOPELESS = 0.6
+_HOPELESS = 0.5
 """A child is dropped once it promises less than this share of what an untried edit does."""
 _CONVINCING = 0.8
-"""A child wins early at this probability of being better, given `least_rows`."""
+"""The probability of being better at which a contender unseats the best in the playoff."""
 _CHEAPER = 0.9
-"""Below this share of its rival's tokens, a child needs only to tie, and may run on for it."""
-_IN_DOUBT = 0.25
-"""The playoff takes rounds with at least this probability of beating the best."""
-_SCREEN = True
+"""Below this share of its rival's tokens, a round needs only to tie, and may run on for it."""
+_RUNNERS_UP = 2
 
 
 def batch_size(pool: int) -> int:
@@ -23,7 +26,7 @@ def batch_size(pool: int) -> int:
 
 
 def least_rows(pool: int) -> int:
-    """No round becomes the best on fewer rows."""
+    """No round is built upon after fewer rows, and none wins the playoff on under twice as many."""
     return min(2 * batch_size(pool), pool)
 
 
@@ -64,38 +67,53 @@ class Race:
         return Heat(node, None, rows, size) if rows else None
 
     def duel(self, node: Round, rival: Round) -> Heat | Ruling:
-        heat = self.heat(node, rival)
-        if heat is None:
-            return self.on_points(node, rival)
+        """The next turn in a child's race."""
         tally = node.against(rival)
-        if not self._racing or tally.rows < self.batch:
+        if self._racing and tally.rows >= self.batch:
+            chances = odds(tally)
+            if tally.rows >= self.least and tally.net > 0 and chances.gain > 0:
+                return _on_points(node, rival)
+            if _may_tie(node, rival):
+                if tally.rows >= 2 * self.least:
+                    return _on_points(node, rival)
+            elif chances.promise < _HOPELESS:
+                return Ruling(False, f"It was unlikely to beat {_score_line(node, rival)}")
+        # Until a child has fixed something, what it might break is of no interest.
+        screen = not tally.fixed and not _may_tie(node, rival)
+        return self._heat(node, rival, failures_first=screen) or _on_points(node, rival)
+
+    def contenders(self) -> list[Round]:
+        """The round that the best displaced, and those that are estimated to come next."""
+        history, estimates = self._history, self._history.estimates()
+        others = [node for node in history.rounds.values() if node is not history.best]
+        others.sort(key=lambda node: -estimates[node.number])
+        found = filter(None, (history.displaced, *others[:_RUNNERS_UP]))
+        return list(dict.fromkeys(found)) if self._racing else []
+
+    def challenge(self, node: Round, *, last: bool) -> Heat | Ruling:
+        """The next turn of a contender against the best. `last` asks for a ruling now."""
+        best = self._history.best
+        tally = node.against(best)
+        chances, thorough = odds(tally), tally.rows >= 2 * self.least
+        if thorough and tally.net > 0 and chances.better >= _CONVINCING:
+            return _on_points(node, best)
+        lost = Ruling(False, f"It was unlikely to beat {_score_line(node, best)}")
+        hopeless = chances.promise < _HOPELESS and not _may_tie(node, best)
+        if hopeless and (thorough or node is not self._history.displaced):
+            return lost
+        heat = self._heat(node, best, failures_first=False)
+        if heat and not last:
             return heat
-        chances = odds(tally)
-        if chances.better >= _CONVINCING and tally.net > 0 and self._seen_enough(node, rival):
-            return Ruling(True, f"It beat {_score_line(node, rival)}")
-        may_tie = tally.net >= 0 and _cost_ratio(node, rival) < _CHEAPER
-        if chances.promise < _HOPELESS and not may_tie:
-            return Ruling(False, f"It was unlikely to beat {_score_line(node, rival)}")
-        return heat
+        return _on_points(node, best) if thorough or not heat else lost
 
-    def on_points(self, node: Round, rival: Round) -> Ruling:
-        """The ruling when there is no row left to run."""
-        tally = node.against(rival)
-        if tally.net:
-            verb = "beat" if tally.net > 0 else "lost to"
-            return Ruling(tally.net > 0, f"It {verb} {_score_line(node, rival)}")
-        cheaper = _cost_ratio(node, rival) < 1
-        cost = "costs less than" if cheaper else "costs no less than"
-        return Ruling(cheaper, f"It ties with and {cost} {_score_line(node, rival)}")
-
-    def heat(self, node: Round, rival: Round) -> Heat | None:
+    def _heat(self, node: Round, rival: Round, *, failures_first: bool) -> Heat | None:
         barred = {*node.edit.barred, *rival.edit.barred}
-        shared, fresh = [], []
+        shared: list[str] = []
+        fresh: list[str] = []
         for row in self._order:
-            if row not in barred:
-                known = (row in node.scores) + (row in rival.scores)
-                if known < 2:
-                    (shared if known else fresh).append(row)
+            known = (row in node.scores) + (row in rival.scores)
+            if known < 2 and row not in barred:
+                (shared if known else fresh).append(row)
         if not shared and not fresh:
             return None
         if not self._racing:
@@ -103,24 +121,23 @@ class Race:
         # Rows that one side has run come at half price. Each child takes them in its own order,
         # so that no handful of rows decides every race.
         Random(f"{self._history.started.seed} {node.number} {len(node.scores)}").shuffle(shared)
-        tally = node.against(rival)
-        if _SCREEN and tally.fixed < 2:
-            # Until it has fixed something, what it might break is of no interest.
+        if failures_first:
             shared.sort(key=lambda row: (row in rival.scores and rival.scores[row].score) or 0.0)
-        return Heat(node, rival, shared + fresh, max(self.batch, tally.rows // 4))
+        return Heat(node, rival, shared + fresh, max(self.batch, node.against(rival).rows // 4))
 
-    def contenders(self) -> list[Round]:
-        """Rounds that may yet be better than the best, likeliest first."""
-        best = self._history.best
-        chances = {
-            node: odds(tally).better
-            for node in self._history.rounds.values()
-            if node is not best and (tally := node.against(best)).rows and tally.net >= 0
-        }
-        return sorted((n for n in chances if chances[n] >= _IN_DOUBT), key=lambda n: -chances[n])
 
-    def _seen_enough(self, node: Round, rival: Round) -> bool:
-        return node.against(rival).rows >= self.least
+def _on_points(node: Round, rival: Round) -> Ruling:
+    tally = node.against(rival)
+    if tally.net:
+        verb = "beat" if tally.net > 0 else "lost to"
+        return Ruling(tally.net > 0, f"It {verb} {_score_line(node, rival)}")
+    cheaper = _cost_ratio(node, rival) < 1
+    cost = "costs less than" if cheaper else "costs no less than"
+    return Ruling(cheaper, f"It ties with and {cost} {_score_line(node, rival)}")
+
+
+def _may_tie(node: Round, rival: Round) -> bool:
+    return node.against(rival).net >= 0 and _cost_ratio(node, rival) < _CHEAPER
 
 
 def _cost_ratio(node: Round, rival: Round) -> float:

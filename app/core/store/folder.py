@@ -20,6 +20,7 @@ CALLS = "calls.jsonl"
 TRACES = "traces.jsonl"
 WORKFLOW = "workflow.yml"
 RESULT = "result.json"
+_LOCK = ".lock"
 
 
 def round_file(round_number: int, name: str = "workflow.yaml") -> str:
@@ -75,7 +76,9 @@ class RunStore(RunFiles):
         self._lock: BaseFileLock | None = None
         if self.folder is None:
             return
-        if resume and not any((self.folder / name).exists() for name in (JOURNAL, CALLS)):
+        # A lock alone is what a run leaves that was killed before its first line.
+        signs = (JOURNAL, CALLS) if holds_run(self.folder) else (_LOCK,)
+        if resume and not any((self.folder / name).exists() for name in signs):
             raise InputError(f"{self.folder}: there is no run here to resume")
         self._lock = _lock(self.folder)
         if not resume and holds_run(self.folder):
@@ -116,7 +119,7 @@ class RunStore(RunFiles):
 
 def _lock(folder: Path) -> BaseFileLock:
     """The operating system frees this lock when its process dies, so none is ever stale."""
-    lock = FileLock(folder / ".lock", thread_local=False)
+    lock = FileLock(folder / _LOCK, thread_local=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)

@@ -10,6 +10,7 @@ from typing import IO, Any
 from ..common.errors import InfrastructureError, InputError
 
 FORMAT_VERSION = 1
+_encode = json.JSONEncoder(separators=(",", ":"), default=str).encode
 
 
 class Lines:
@@ -60,7 +61,7 @@ class Lines:
         self._writer = None
 
     def _write(self, record: dict[str, Any]) -> int:
-        line = json.dumps(record, separators=(",", ":"), default=str).encode() + b"\n"
+        line = _encode(record).encode() + b"\n"
         try:
             if self._writer is None:
                 self._writer = self.path.open("ab", buffering=0) if self.path else self._memory
