@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from ...dataset.ambiguity import Ambiguous, order_is_determined, single_answer
@@ -105,6 +106,8 @@ class Filter:
 
     def _run(self, call: AlgorithmCall) -> Result:
         result = run_algorithm(self._graph, call.tool, call.arguments)
+        if len(result.rows) < call.arguments.get("top_k", 0):
+            raise Dropped(EMPTY)
         # The check for one answer runs the algorithm several times, so it comes last.
         worth_it = 0 < len(result.rows) <= MOST_ROWS
         if worth_it and not has_one_answer(self._graph, call.tool, call.arguments):
@@ -157,7 +160,7 @@ def _lookups(tokens: list[Token]) -> Iterator[tuple[str | None, str, Token]]:
 
 def _given_strings(tokens: list[Token]) -> Iterator[Token]:
     """The texts that a query looks for. A date can be said in other words, so it is not one."""
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in pairwise(tokens):
         said_otherwise = re.match(r"\d{4}-\d\d|\W*$", token.value) or before.keyword in (
             "THEN",
             "ELSE",
@@ -183,7 +186,7 @@ def leaks(answer: list[list[Any]], task: str, tokens: list[Token]) -> bool:
     """Whether some column holds nothing but what the question or the query already says."""
     written = {
         token.value.casefold()
-        for before, token in zip(tokens, tokens[1:], strict=False)
+        for before, token in pairwise(tokens)
         if token.kind in ("string", "number") and before.keyword != "LIMIT"
     }
 

@@ -1,4 +1,4 @@
-"""Dataset generators: sample a subgraph, write tasks about it, and keep what the database confirms."""
+"""Dataset generators: sample a subgraph, write tasks about it, keep what the database confirms."""
 
 import asyncio
 from abc import ABC, abstractmethod

@@ -119,7 +119,8 @@ def _solution(row: Row) -> str:
 
 
 _TURNS = [
-    r"\bnot?\b|n't|\bnon-|\bnever\b|\bwithout\b|\bexcept|\bexclud|\blea(ve|ving) out|\bmissing|\black|\bun\w+ed\b",
+    r"\bnot?\b|n't|\bnon-|\bnever\b|\bwithout\b"
+    r"|\bexcept|\bexclud|\blea(ve|ving) out|\bmissing|\black|\bun\w+ed\b",
     r"\bat least\b|\bor (more|later|higher|above|after)\b|\bno (fewer|less) than",
     r"\bat most\b|\bor (fewer|less|earlier|lower|below)\b|\bno more than|\bup to\b|\bwithin\b",
     r"\b(more|greater|higher|later) than|\b(above|after|over|exceed\w*)\b",

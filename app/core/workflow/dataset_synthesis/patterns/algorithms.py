@@ -5,14 +5,15 @@ from typing import Any
 from ....dataset.model import AlgorithmCall
 from ..model import Draft
 from ..task_subtypes import ALGORITHMS, PATH, RANKING, RECOMMENDATION, TOPOLOGY, Subtype
-from ..wording.english import joined
+from ..wording.english import joined, plural
 from ..wording.hops import Hop
+from ..wording.phrasing import literal_phrasing
 from ..wording.vocabulary import Entity
 from .asking import named_by
 from .scene import Found, Mention, Pattern, Scene, Step, key_of, need
-from .structure import along, two_apart
+from .structure import two_apart
 
-_MOST_RELATIONSHIPS = 10_000
+_MOST_RELATIONSHIPS = 2000
 """Communities and betweenness are asked only where several seeds can be compared in a moment."""
 _MOST_POINTS = 300
 
@@ -29,14 +30,14 @@ def _by_key(s: Scene, found: Found) -> Mention:
 
 
 def _network(hop: Hop) -> str:
-    return f"the network of {hop.link.type} relationships"
+    return f"the network of {plural(literal_phrasing(hop.link.type).event)}"
 
 
 def _small(s: Scene) -> Step:
     sizes = [(link.type, link.count) for link in s.vocabulary.links.values()]
     return s.step(
         lambda t: (
-            (t.hop.branches or t.hop.back.branches)
+            (t.hop.loops or (t.hop.branches and t.hop.back.branches))
             and sum(count for name, count in sizes if name == t.hop.link.type)
             <= _MOST_RELATIONSHIPS
         )
@@ -70,7 +71,7 @@ def shortest_path(s: Scene) -> Draft:
     key = key_of(hop.source)
     need(start.key is end.key is key)
     return _call(
-        f"What is the shortest path from {start} to {end}, {along(hop)}? "
+        f"What is the shortest path from {start} to {end}, {hop.along}? "
         f"Give its number of hops, and the {key.nouns} along it, both ends included.",
         "ShortestPathExecutor",
         hop.source,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ....graphdb.cypher import literal
@@ -35,6 +35,7 @@ _MONTHS = [
     "November",
     "December",
 ]
+_ENOUGH_TO_SEARCH = 10
 _DAY = re.compile(r"(\d{4})-(\d\d)-\d\d")
 
 
@@ -58,8 +59,12 @@ class Condition:
         return f"{self.adjective} {noun}" if self.adjective else f"{noun} {self.modifier}"
 
 
+def _condition(attribute: Attribute, cypher: str, clause: Clause, modifier: str) -> Condition:
+    return Condition(attribute, cypher, replace(clause, short=modifier), modifier)
+
+
 def _having(attribute: Attribute, cypher: str, what: str) -> Condition:
-    return Condition(attribute, cypher, Clause.of(_HAS, what), f"with {what}")
+    return _condition(attribute, cypher, Clause.of(_HAS, what), f"with {what}")
 
 
 def _dated(attribute: Attribute, cypher: str, when: str) -> Condition:
@@ -122,14 +127,19 @@ def one_of(attribute: Attribute, variable: str, values: list[str]) -> Condition:
 
 
 def met_by(s: Scene, found: Found, variable: str, *, but: Attribute | None = None) -> Condition:
-    """A condition that this node meets, so that the answer is not empty."""
+    """A condition that this node meets, so that the answer is not empty, and that others do not."""
     options = [x for x in found.entity.attributes if x != but and x.name in found.properties]
     attribute = s.attribute(
         options, lambda x: x.role != "code" and (x.role not in ("name", "text") or s.chance(0.3))
     )
     if attribute.role in ("name", "text"):
         return worded(s, found, attribute, variable)
-    return on_value(s, attribute, variable, found.properties[attribute.name])
+    condition = on_value(s, attribute, variable, found.properties[attribute.name])
+    meeting = s.value(
+        f"MATCH {found.entity.node(variable)} WHERE {condition.cypher} RETURN count(*)"
+    )
+    need(meeting <= 0.9 * attribute.filled or attribute.role == "flag")
+    return condition
 
 
 def on_value(s: Scene, attribute: Attribute, variable: str, value: Any) -> Condition:
@@ -190,6 +200,7 @@ def _around(s: Scene, attribute: Attribute, variable: str, value: str) -> Condit
 def worded(s: Scene, found: Found, attribute: Attribute, variable: str) -> Condition:
     """A condition on part of a text."""
     value = found.properties.get(attribute.name)
+    need(found.entity.count >= _ENOUGH_TO_SEARCH)
     word = s.pick(re.findall(r"[^\W\d_]{4,}", value) if isinstance(value, str) else [])
     operator = "CONTAINS"
     if word == value:
@@ -203,6 +214,9 @@ def worded(s: Scene, found: Found, attribute: Attribute, variable: str) -> Condi
     # The question does not say whether letter case matters, so it must not.
     differs = f"toLower({name}) {operator} {literal(word.lower())} AND NOT {cypher}"
     need(s.value(f"MATCH {found.entity.node(variable)} WHERE {differs} RETURN count(*)") == 0)
-    what = f"{operator.lower()} {spelled(word)}"
-    clause = Clause.of(_HAS, f"{a(attribute.noun)} that {what}")
-    return Condition(attribute, cypher, clause, f"whose {attribute.noun} {what}")
+    # Part of one name is only a roundabout way to name that one.
+    matches = s.value(f"MATCH {found.entity.node(variable)} WHERE {cypher} RETURN count(*)")
+    need(matches > 1 or (attribute.role != "name" and len(word) > 3))
+    what, noun = f"{operator.lower()} {spelled(word)}", attribute.noun
+    clause = replace(Clause.of(_HAS, f"{a(noun)} that {what}"), short=f"whose {noun} {what}")
+    return Condition(attribute, cypher, clause, f"with {a(noun)} {what.replace('s ', 'ing ', 1)}")

@@ -3,8 +3,8 @@
 from ..model import Draft
 from ..task_subtypes import ATTRIBUTE, COUNT, FILTER, NEIGHBOR, ONE_STEP, Subtype
 from ..wording.attributes import Attribute
-from ..wording.english import is_plural, joined
-from . import asking
+from ..wording.english import a, is_plural, joined, plural
+from . import asking, extremes
 from .conditions import beyond, flagged, met_by, missing, one_of, worded
 from .scene import Found, Mention, Pattern, Scene, key_of, need, sayable
 from .selection import Selection, every, neighbours, path
@@ -63,16 +63,13 @@ def properties_of(s: Scene) -> Draft:
 def labels_of(s: Scene) -> Draft:
     found = s.node()
     named = s.mention(found)
-    need(s.vocabulary.entities.keys() - {found.entity.label} and s.chance(0.3))
+    need(len(s.vocabulary.entities) > 1 and s.chance(0.4))
     node = f"(n {named.properties})"
-    need(s.value(f"MATCH {node} RETURN count(n)") == 1)
-    whose = f"the node whose {named.key.name} property is {named.value!r}"
-    return Draft(
-        s.say(
-            f"Which labels does {whose} have?", f"What kind of entity is {whose}? Give its labels."
-        ),
-        f"MATCH {node} UNWIND labels(n) AS label RETURN label",
-    )
+    cypher = f"MATCH {node} UNWIND labels(n) AS label RETURN label"
+    need(s.value(f"MATCH {node} RETURN count(n)") == 1 and s.names_nothing_hidden(cypher))
+    whose = f"the node whose {named.key.name} property is {named.spelled}"
+    task = s.say(f"Which labels does {whose} have?", f"What are the labels of {whose}?")
+    return Draft(task, cypher)
 
 
 def _near(s: Scene) -> Selection:
@@ -85,14 +82,15 @@ def related(s: Scene) -> Draft:
 
 
 def related_by_role(s: Scene) -> Draft:
-    step = s.step(lambda t: not t.hop.forward and t.hop.link.phrasing.agent and t.hop.only_target)
-    need(step.hop.target.is_person and not asking.named_by(step.hop.target))
-    named, role = s.mention(step.source), str(step.hop.link.phrasing.agent)
+    step = s.step(lambda t: t.hop.agent and t.hop.target.is_person)
+    need(not asking.named_by(step.hop.target))
+    named, role = s.mention(step.source), str(step.hop.agent)
     chosen = neighbours(s, named, step.hop)
     if asking.size_of(s, chosen) == 1:
         task = f"Who is the {role} of {named}?"
     else:
-        task = s.say(f"Who are the {role}s of {named}?", f"Name the {role}s of {named}.")
+        those = f"the {plural(role)} of {named}"
+        task = s.say(f"Who are {those}?", f"Who are {those}?", f"Name {those}.", f"List {those}.")
     return Draft(task, asking.listing(s, chosen).cypher)
 
 
@@ -111,17 +109,18 @@ def relationship_property(s: Scene) -> Draft:
         hop.link.attributes, lambda x: x.name in step.properties and x.role != "flag"
     )
     match = f"MATCH {path(start.node(), hop, end.node(), 'r')}"
-    said, several = hop.link.phrasing, s.value(f"{match} RETURN count(r)") > 1
-    happened = f"{said.forward.auxiliary} {start} {said.forward.rest} {end}"
-    if several:
+    verb, event = hop.link.phrasing.forward, hop.event(start.text, end.text)
+    happened = f"{verb.auxiliary} {start} {verb.rest} {end}"
+    if s.value(f"{match} RETURN count(r)") > 1:
         task = f"What are the {asked.nouns} of the {hop.event(start.text, end.text, several=True)}?"
-    elif asked.role == "time" and asked.event == "created" and said.forward.auxiliary == "did":
-        task = f"When {happened}?"
-    elif said.has_event_noun or asked.role in ("time", "year"):
-        be = "are" if is_plural(asked.noun) else "is"
-        task = f"What {be} the {asked.noun} of the {hop.event(start.text, end.text)}?"
+    elif asked.role == "time" and asked.event == "created":
+        task = f"When {happened}?" if verb.auxiliary == "did" else f"When was the {event} created?"
+    elif hop.link.phrasing.has_event_noun or asked.role in ("time", "year"):
+        task = f"What {'are' if is_plural(asked.noun) else 'is'} the {asked.noun} of the {event}?"
+    elif asked.noun in ("role", "roles"):
+        task = f"In what {asked.noun} {happened}?"
     else:
-        task = f"{s.say('In', 'With') if 'role' in asked.noun else 'With'} what {asked.noun} {happened}?"
+        task = f"With what {asked.noun} {happened}?"
     return Draft(task, f"{match} RETURN {asked.of('r')}")
 
 
@@ -143,10 +142,9 @@ def how_related(s: Scene) -> Draft:
     ends = (step.hop.source.label, step.hop.target.label)
     need(sum(kind[1:] == ends for kind in s.vocabulary.links) > 1 and s.chance(0.5))
     start, end = s.mention(step.source), s.mention(step.target)
-    return Draft(
-        f"Which types of relationship go from {start} to {end}?",
-        f"MATCH {start.node()}-[r]->{end.node()} RETURN DISTINCT type(r)",
-    )
+    cypher = f"MATCH {start.node()}-[r]->{end.node()} RETURN DISTINCT type(r)"
+    need(s.names_nothing_hidden(cypher))
+    return Draft(f"Which types of relationship go from {start} to {end}?", cypher)
 
 
 def _many(s: Scene) -> Found:
@@ -192,12 +190,12 @@ def matching_either(s: Scene) -> Draft:
 
 def lacking_value(s: Scene) -> Draft:
     chosen = every(s, _many(s).entity)
-    gappy = s.attribute(chosen.entity.details, lambda x: x.sparse)
+    gappy = s.attribute(chosen.entity.details, lambda x: x.sparse and x.role != "flag")
     return asking.listing_or_count(s, chosen.meeting(missing(gappy, chosen.variable)))
 
 
 def extreme(s: Scene) -> Draft:
-    return asking.best(s, every(s, _many(s).entity))
+    return extremes.best(s, every(s, _many(s).entity))
 
 
 def _pair(s: Scene) -> tuple[Mention, Mention, Attribute]:
@@ -212,7 +210,7 @@ def _pair(s: Scene) -> tuple[Mention, Mention, Attribute]:
 def comparison(s: Scene) -> Draft:
     first, second, by = _pair(s)
     more = s.chance(0.5)
-    verb, _, rest = asking.comparative(by, more, second.text).one.partition(" ")
+    verb, _, rest = extremes.comparative(by, more, second.text).one.partition(" ")
     task = f"Was {first} {rest}?" if verb == "was" else f"Does {first} have {rest}?"
     test = f"{by.of('a')} {'>' if more else '<'} {by.of('b')}"
     return Draft(task, f"MATCH {first.node('a')}, {second.node('b')} RETURN {test}")
@@ -225,9 +223,10 @@ def difference(s: Scene) -> Draft:
     task = f"By how much do the {by.nouns} of {first} and {second} differ?"
     if by.role == "year" and by.participle:
         task = f"How many years apart were {first} and {second} {by.event}?"
+    match = f"MATCH {first.node('a')}, {second.node('b')}"
     if by.kind == "float":
-        task, gap = f"{task} {asking.TWO_DECIMALS}", f"round({gap}, 2)"
-    return Draft(task, f"MATCH {first.node('a')}, {second.node('b')} RETURN {gap}")
+        task, gap = f"{task} {asking.TWO_DECIMALS}", s.rounded(match, gap)
+    return Draft(task, f"{match} RETURN {gap}")
 
 
 def whether_related(s: Scene) -> Draft:
@@ -245,10 +244,11 @@ def whether_related(s: Scene) -> Draft:
 def longest_text(s: Scene) -> Draft:
     chosen = every(s, _many(s).entity)
     text = s.attribute(chosen.entity.attributes, lambda x: x.role in ("name", "text"))
+    need(chosen.entity.count > 9)
     high = s.chance(0.7)
     lead = asking.has(f"the {'longest' if high else 'shortest'} {text.noun}")
     body, score = chosen.with_values(text).body, f"size({text.of(chosen.variable)})"
-    return asking.leading(s, chosen, body, score, lead, None, high, (1, 1, 3))
+    return extremes.leading(s, chosen, body, score, lead, high=high)
 
 
 def count_all(s: Scene) -> Draft:
@@ -276,12 +276,10 @@ def count_relationships(s: Scene) -> Draft:
 def count_connected(s: Scene) -> Draft:
     hop = s.step().hop
     chosen = every(s, hop.source)
-    match = path(chosen.match, hop, hop.target.node())
-    clause = hop.having(f"at least one {hop.target.noun}", one=True)
-    some = Selection(
-        hop.source, chosen.variable, match, clause, repeats=hop.branches or hop.parallel
-    )
-    return asking.counting(s, some)
+    some = f"at least one {hop.target.noun}" if hop.branches else a(hop.target.noun)
+    match, repeats = path(chosen.match, hop, hop.target.node()), hop.branches or hop.parallel
+    linked = chosen.matching(match, hop.having(some, one=True), repeats=repeats)
+    return asking.counting(s, asking.fewer(s, chosen, linked))
 
 
 PATTERNS: dict[Subtype, dict[Pattern, float]] = {

@@ -4,12 +4,13 @@ import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import Any, TypeVar
 
-from ....graphdb.cypher import literal, quote
+from ....graphdb.cypher import literal
 from ..model import Draft
 from ..subgraph import Subgraph
-from ..wording.attributes import Attribute
+from ..wording.attributes import Attribute, symbol
 from ..wording.english import spelled, words
 from ..wording.hops import Hop
 from ..wording.vocabulary import Entity, Vocabulary
@@ -91,6 +92,12 @@ def need(condition: object) -> None:
         raise NoFit
 
 
+def given(value: T | None) -> T:
+    if value is None:
+        raise NoFit
+    return value
+
+
 def key_of(entity: Entity) -> Attribute:
     need(entity.keys)
     return entity.keys[0]
@@ -127,11 +134,15 @@ class Mention:
         return self.text
 
     @property
+    def spelled(self) -> str:
+        return _spelled_name(self.value)
+
+    @property
     def properties(self) -> str:
-        return literal({self.key.name: self.value})
+        return f"{{{symbol(self.key.name)}: {literal(self.value)}}}"
 
     def node(self, variable: str = "") -> str:
-        return f"({variable}:{quote(self.entity.label)} {self.properties})"
+        return f"({variable}:{symbol(self.entity.label)} {self.properties})"
 
 
 class Scene:
@@ -145,6 +156,8 @@ class Scene:
         """`weight` says how much a label or relationship type is wanted just now."""
         self.vocabulary, self.random, self._weight = vocabulary, rng, weight
         self._variables: set[str] = set()
+        self._entities: set[Entity] = set()
+        self._terse = True
         seen = [
             (node.id, Found(entity, node.properties))
             for node in subgraph.nodes
@@ -165,6 +178,8 @@ class Scene:
 
     def draft(self, pattern: "Pattern") -> Draft | None:
         self._variables.clear()
+        self._entities.clear()
+        self._terse = self.chance(0.65)
         try:
             return pattern(self)
         except NoFit:
@@ -174,7 +189,7 @@ class Scene:
         need(options)
         return self.random.choices(options, weights)[0]
 
-    def say(self, *phrasings: str | None | bool) -> str:
+    def say(self, *phrasings: str | bool | None) -> str:
         """One of the phrasings that apply."""
         return self.pick([text for text in phrasings if isinstance(text, str) and text])
 
@@ -183,7 +198,10 @@ class Scene:
 
     def node(self, fits: Callable[[Found], object] = lambda _: True) -> Found:
         options = [found for found in self.nodes if fits(found)]
-        return self._balanced(options, [found.entity.label for found in options])
+        labels = [found.entity.label for found in options]
+        # There is little to ask about a label that has only a node or two.
+        sizes = [min(found.entity.count / 8, 1) for found in options]
+        return self.pick(options, list(map(mul, sizes, self._balanced(labels))))
 
     def step(
         self, fits: Callable[[Step], object] = lambda _: True, *, after: Step | None = None
@@ -195,22 +213,24 @@ class Scene:
             if (not after or (step.source is after.target and step.target is not after.source))
             and fits(step)
         ]
-        return self._balanced(options, [step.hop.link.type for step in options])
+        return self.pick(options, self._balanced([step.hop.link.type for step in options]))
 
     def hop(self, fits: Callable[[Hop], object] = lambda _: True) -> Hop:
         """A way across any link of the graph, whether or not the sample has one."""
         links = self.vocabulary.links.values()
         options = [hop for link in links for way in (True, False) if fits(hop := Hop(link, way))]
-        return self._balanced(options, [hop.link.type for hop in options])
+        return self.pick(options, self._balanced([hop.link.type for hop in options]))
 
-    def _balanced(self, options: list[T], names: list[str]) -> T:
-        return self.pick(options, [self._weight(name) / names.count(name) for name in names])
+    def _balanced(self, names: list[str]) -> list[float]:
+        return [self._weight(name) / names.count(name) for name in names]
 
     def attribute(
         self, options: Sequence[Attribute], fits: Callable[[Attribute], object] = lambda _: True
     ) -> Attribute:
         usable = [found for found in options if fits(found)]
-        return self.pick(usable, [self._weight(f".{found.name}") for found in usable])
+        return self.pick(
+            usable, [self._weight(f".{x.name}") / (4 if x.role == "code" else 1) for x in usable]
+        )
 
     def mention(self, found: Found) -> Mention:
         keys = list(found.entity.keys)
@@ -223,26 +243,23 @@ class Scene:
         raise NoFit
 
     def _refer(self, entity: Entity, key: Attribute, value: Any) -> str:
-        noun, quoted = entity.noun, spelled(value) if isinstance(value, str) else str(value)
+        noun, quoted = entity.noun, _spelled_name(value)
         if key.noun == "title":
-            return self.say(f"the {noun} {quoted}", quoted)
+            return quoted if self._terse else f"the {noun} {quoted}"
         if key.noun == "name":
-            # A bare name says what it names only when it is a person's full name.
-            if entity.is_person and " " in value and self._names_one_kind(entity):
+            if self.vocabulary.is_the_only_who(entity):
                 return str(value)
-            return self.say(f"the {noun} {quoted}", f"the {noun} named {quoted}")
-        spelled_out = f"the {noun} with {key.noun} {quoted}"
-        if key is entity.keys[0] and key.role == "code" and self.chance(0.75):
+            return f"the {noun} {quoted}" if self._terse else f"the {noun} named {quoted}"
+        if key is entity.keys[0] and key.role == "code" and self._terse:
             return f"{noun} {quoted}"
-        return spelled_out
-
-    def _names_one_kind(self, entity: Entity) -> bool:
-        return all(e is entity or not e.is_person for e in self.vocabulary.entities.values())
+        return f"the {noun} with {key.noun} {quoted}"
 
     def variable(self, entity: Entity, *preferred: str) -> str:
         """A name for a node in this query: a role if one is given, else the label's initial."""
         word = words(entity.noun)[-1]
-        return self.name(*preferred, word[0], word, "other", "n")
+        again = ("other", f"{word[0]}2") if entity in self._entities else (word,)
+        self._entities.add(entity)
+        return self.name(*preferred, word[0], *again, "n")
 
     def name(self, *options: str) -> str:
         """The first of these that can stand as a variable in this query."""
@@ -264,6 +281,11 @@ class Scene:
         need(rows)
         return rows[0][0]
 
+    def names_nothing_hidden(self, cypher: str) -> bool:
+        """Whether a query's first column holds only labels and types that are not excluded."""
+        shown = {*self.vocabulary.entities, *(kind[0] for kind in self.vocabulary.links)}
+        return all(row[0] in shown for row in self.vocabulary.probe(cypher))
+
     def leaders(self, body: str, score: str, descending: bool = True) -> list[Any]:
         """The first few values of a score, best first."""
         order = " DESC" if descending else ""
@@ -272,14 +294,27 @@ class Scene:
 
     def cut(self, leaders: list[Any], sizes: Sequence[int]) -> int:
         """How many leaders to ask for, so that some are left out and none ties with those."""
-        return self.pick([n for n in sizes if n < len(leaders) and leaders[n - 1] != leaders[n]])
+        return self.pick(
+            [n for n in sizes if n < len(leaders) and not _tie(*leaders[n - 1 : n + 1])]
+        )
 
     def threshold(self, leaders: list[Any]) -> int | float:
         """A round number that a few of the leaders are beyond, and the others are not."""
         size = self.cut(leaders, range(1, MOST_ROWS - 1))
         inside, outside = leaders[size - 1], leaders[size]
         need(all(isinstance(v, int | float) and math.isfinite(v) for v in (inside, outside)))
-        return roundest(outside, inside) if inside > outside else -roundest(-outside, -inside)
+        # An average that lands on the threshold could fall on either side of it.
+        margin = 0 if isinstance(outside, int) else abs(inside - outside) / 100
+        if inside > outside:
+            return roundest(outside + margin, inside - margin)
+        return -roundest(margin - outside, -inside - margin)
+
+    def rounded(self, body: str, expression: str, group: str = "") -> str:
+        """To two decimals, where back ends that add in different orders still round alike."""
+        rows = self.vocabulary.probe(f"{body} RETURN {group}{', ' * bool(group)}{expression}")
+        need(rows and all(isinstance(row[-1], int | float) for row in rows))
+        need(all(abs(row[-1] * 100 % 1 - 0.5) > 1e-3 and abs(row[-1]) < 1e12 for row in rows))
+        return f"round({expression}, 2)"
 
 
 Pattern = Callable[[Scene], Draft]
@@ -301,6 +336,17 @@ def roundest(low: float, high: float) -> int | float:
         if low <= number < high:
             return int(number) if number == int(number) else float(number)
     raise NoFit
+
+
+def _spelled_name(value: Any) -> str:
+    """A number that names something gets no commas."""
+    return spelled(value) if isinstance(value, str) else str(value)
+
+
+def _tie(first: Any, second: Any) -> bool:
+    if isinstance(first, float) and isinstance(second, int | float):
+        return math.isclose(first, second)
+    return bool(first == second)
 
 
 def _camel(phrase: str) -> str:

@@ -44,6 +44,8 @@ class Selection:
 
     def any_one(self) -> str:
         """As the object of another clause: `a movie that Tom Hanks directed`."""
+        if self.who and self.clause and self.noun == "{}" and not self.single:
+            return f"someone {self.clause.after(self.entity, True)}"
         return f"the {self.phrase(True)}" if self.single else a(self.phrase(True))
 
     @property
@@ -61,17 +63,19 @@ class Selection:
     def said(self, clause: Clause) -> "Selection":
         return replace(self, clause=clause)
 
+    def matching(self, match: str, clause: Clause | None, *, repeats: bool) -> "Selection":
+        return replace(self, match=match, clause=clause, repeats=repeats)
+
     def only(self, *tests: str) -> "Selection":
         return replace(self, where=(*self.where, *tests))
 
     def meeting(self, condition: Condition) -> "Selection":
         """Narrowed by a condition, which becomes the clause if there is none yet."""
-        narrowed = replace(
-            self.only(condition.cypher), given=(*self.given, condition.attribute), who=False
-        )
+        narrowed = replace(self.only(condition.cypher), given=(*self.given, condition.attribute))
         if self.clause is None:
             return replace(narrowed, clause=condition.clause)
-        return replace(narrowed, noun=self.noun.replace("{}", condition.describing("{}"), 1))
+        noun = self.noun.replace("{}", condition.describing("{}"), 1)
+        return replace(narrowed, noun=noun, who=False)
 
     def described(self, condition: Condition) -> "Selection":
         """Narrowed by a condition that is said with the noun, leaving room for a clause."""
@@ -93,7 +97,9 @@ class Selection:
 
 def every(s: Scene, entity: Entity) -> Selection:
     variable = s.variable(entity)
-    return Selection(entity, variable, entity.node(variable))
+    return Selection(
+        entity, variable, entity.node(variable), who=s.vocabulary.is_the_only_who(entity)
+    )
 
 
 def path(source: str, hop: Hop, target: str, relationship: str = "") -> str:
@@ -120,25 +126,27 @@ def neighbours(
 
 
 def chain(s: Scene, anchor: Mention, *hops: Hop, through: str = "", noun: str = "{}") -> Selection:
-    """The entities at the end of several hops from a named one, other than itself.
+    """The entities at the end of several hops from a named one.
 
     The nodes after the first hop are bound to `through`, and described as `noun`.
     """
     last = hops[-1]
-    returns = last.target is anchor.entity
-    retraces = len(hops) == 2 and last == hops[0].back and not last.parallel
-    start = s.variable(anchor.entity) if returns and not retraces else ""
-    variable = s.variable(last.target, *(["other"] if returns else []))
+    # Coming back by the same link, a reader expects "other", and the start left out. Cypher does
+    # that by itself unless relationships are parallel, as a match never crosses one twice.
+    returns = last.target is anchor.entity and last.link is hops[0].link
+    implicit = last == hops[0].back and not last.parallel
+    start = s.variable(anchor.entity, "start") if returns and not implicit else ""
+    variable = s.variable(last.target, *["other"] * returns)
     match, source, single = anchor.node(start), anchor.text, True
     for number, hop in enumerate(hops, 1):
         match += hop.arrow() + hop.target.node({1: through, len(hops): variable}.get(number, ""))
         single = single and not hop.branches
-        clause = hop.clause(source, inverted=number == 1 and hop.inverts)
-        reached = Selection(hop.target, variable, match, clause, single=single)
+        clause = hop.clause(source, inverted=number == 1 and hop.inverts and s.chance(0.5))
+        who = hop.target.is_person and hop.only_target
+        reached = Selection(hop.target, variable, match, clause, single=single, who=who)
         source = replace(reached, noun=noun if number == 1 else "{}").any_one()
-    repeats = any(hop.parallel for hop in hops) or any(hop.back.branches for hop in hops[1:])
-    reached = replace(reached, repeats=repeats, who=last.target.is_person and last.only_target)
+    merges = any(hop.back.branches for hop in hops[1:]) and any(h.branches for h in hops[:-1])
+    reached = replace(reached, repeats=merges or any(hop.parallel for hop in hops))
     if start:
         return reached.other_than(start)
-    # Cypher never crosses one relationship twice in a match, so the start is already left out.
     return reached.called_other() if returns else reached

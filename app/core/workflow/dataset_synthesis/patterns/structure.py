@@ -6,26 +6,15 @@ from ..model import Draft
 from ..task_subtypes import PATH, RANKING, TOPOLOGY, Subtype
 from ..wording.english import plural
 from ..wording.hops import Clause, Hop
-from . import asking, tallies
+from . import asking, extremes, tallies
 from .conditions import met_by
 from .scene import MOST_ROWS, Mention, Pattern, Scene, need
 from .selection import MOST_PATHS, Selection, chain, every, neighbours
 
 
-def along(hop: Hop) -> str:
-    """`following routes in their direction`"""
-    events = plural(hop.link.phrasing.event)
-    return f"following {events} {'either way' if hop.mutual else 'in their direction'}"
-
-
-def is_onward(hop: Hop) -> bool:
-    """Whether the hop can be repeated, and never leaves its label."""
-    return hop.loops and hop.forward and hop.only_target
-
-
 def two_apart(s: Scene) -> tuple[Mention, Mention, Hop]:
     """Two entities of one label that a repeated hop may join, though not in one step."""
-    first = s.step(lambda t: is_onward(t.hop))
+    first = s.step(lambda t: t.hop.onward)
     adjacent = {t.target for t in s.steps if t.source is first.source and t.hop == first.hop}
     far = s.node(lambda n: n.entity is first.hop.target and n not in {first.source, *adjacent})
     return s.mention(first.source), s.mention(far), first.hop
@@ -39,9 +28,9 @@ def _hops_between(s: Scene, match: str) -> str:
 
 def shortest_along(s: Scene) -> Draft:
     start, end, hop = two_apart(s)
-    task = f"How many hops long is the shortest path from {start} to {end}, {along(hop)}?"
+    task = f"How many hops long is the shortest path from {start} to {end}, {hop.along}?"
     if hop.link.phrasing.has_event_noun and not hop.mutual:
-        events = plural(hop.link.phrasing.event)
+        events = hop.plural_event
         task = s.say(
             task,
             f"What is the smallest number of {events} needed to get from {start} to {end}?",
@@ -75,12 +64,12 @@ def shortest_by_type(s: Scene) -> Draft:
 
 
 def reachable(s: Scene) -> Draft:
-    step = s.step(lambda t: is_onward(t.hop))
+    step = s.step(lambda t: t.hop.onward)
     hop, named = step.hop, s.mention(step.source)
     most = 3 if hop.fan**3 < MOST_PATHS / 20 and s.chance(0.5) else 2
     v, other = s.variable(hop.source), s.variable(hop.target, "other")
     match = f"{named.node(v)}{hop.arrow('', f'*1..{most}')}{hop.target.node(other)}"
-    reached = f"can be reached from {named} in at most {most} hops, {along(hop)}"
+    reached = f"can be reached from {named} in at most {most} hops, {hop.along}"
     chosen = Selection(hop.target, other, match, Clause(reached, reached), repeats=True)
     return asking.listing_or_count(s, chosen.other_than(v))
 
@@ -97,9 +86,7 @@ def _two_legs(
 
 def on_the_way(s: Scene) -> Draft:
     via, start, end, hop = _two_legs(s)
-    where = (
-        f"in the middle of a path of two {plural(hop.link.phrasing.event)} from {start} to {end}"
-    )
+    where = f"in the middle of a path of two {hop.plural_event} from {start} to {end}"
     return asking.listing_or_count(s, via.said(Clause(f"are {where}", f"is {where}")))
 
 
@@ -109,35 +96,36 @@ def lightest_two_legs(s: Scene) -> Draft:
     need(by.kind == "integer" and asking.size_of(s, via) > 1)
     return Draft(
         f"What is the smallest total {by.noun} of a path of exactly two "
-        f"{plural(hop.link.phrasing.event)} from {start} to {end}?",
+        f"{hop.plural_event} from {start} to {end}?",
         f"{via.body} RETURN min({by.of('first')} + {by.of('second')})",
     )
 
 
 def degree(s: Scene) -> Draft:
     named = s.mention(s.step().source)
-    task, arrow, count = s.pick(
+    has = f"relationships does {named} have"
+    task, rest = s.pick(
         [
-            (f"How many relationships does {named} have, of any type and in either direction?", "-[r]-()", "count(r)"),
-            (f"What is the degree of {named}, counting all its relationships?", "-[r]-()", "count(r)"),
-            (f"How many outgoing relationships does {named} have, of any type?", "-[r]->()", "count(r)"),
-            (f"How many incoming relationships does {named} have, of any type?", "<-[r]-()", "count(r)"),
-            (f"How many different nodes are directly connected to {named}, by any relationship?", "--(n)", "count(DISTINCT n)"),
+            (f"How many {has}, of any type and in either direction?", "-[r]-() RETURN count(r)"),
+            (f"What is the total degree of {named}?", "-[r]-() RETURN count(r)"),
+            (f"How many outgoing {has}, of any type?", "-[r]->() RETURN count(r)"),
+            (f"How many incoming {has}, of any type?", "<-[r]-() RETURN count(r)"),
+            (
+                f"How many different nodes are directly connected to {named}, in any way?",
+                "--(n) RETURN count(DISTINCT n)",
+            ),
         ]
-    )  # fmt: skip
-    query = f"MATCH {named.node()}{arrow} RETURN {count}"
-    need(s.value(query))
-    return Draft(task, query)
+    )
+    need(s.value(cypher := f"MATCH {named.node()}{rest}"))
+    return Draft(task, cypher)
 
 
 def degree_by_type(s: Scene) -> Draft:
     named = s.mention(s.step().source)
-    match = f"MATCH {named.node()}-[r]-()"
-    need(1 < s.value(f"{match} RETURN count(DISTINCT type(r))") <= MOST_ROWS)
-    return Draft(
-        f"How many relationships of each type does {named} have, in either direction?",
-        f"{match} RETURN type(r), count(r)",
-    )
+    cypher = f"MATCH {named.node()}-[r]-() RETURN type(r), count(r)"
+    need(1 < len(s.vocabulary.probe(cypher)) <= MOST_ROWS and s.names_nothing_hidden(cypher))
+    task = f"How many relationships of each type does {named} have, in either direction?"
+    return Draft(task, cypher)
 
 
 def in_common(s: Scene) -> Draft:
@@ -146,16 +134,20 @@ def in_common(s: Scene) -> Draft:
     hop, one, another = first.hop, s.mention(first.source), s.mention(second.target)
     shared = every(s, hop.target)
     match = f"{one.node()}{hop.arrow()}{shared.match}{hop.back.arrow()}{another.node()}"
-    shared = replace(shared, match=match, repeats=hop.parallel)
-    both = hop.clause(f"both {one} and {another}", several=True)
-    if (agent := hop.link.phrasing.agent) and not hop.forward and hop.only_target:
-        task = f"How many {plural(agent)} do {one} and {another} have in common?"
-        return Draft(task, f"{shared.body} RETURN {shared.count}")
-    return asking.counting(s, shared.said(both))
+    both = hop.clause(f"both {one} and {another}", inverted=hop.inverts, several=True)
+    shared = shared.matching(match, both, repeats=hop.parallel)
+    if hop.agent and s.chance(0.6):
+        common = f"{plural(hop.agent)} do {one} and {another} have in common?"
+        if s.chance(0.5):
+            return Draft(f"How many {common}", f"{shared.body} RETURN {shared.count}")
+        return replace(
+            asking.listing(s, shared), task=f"Which {common}{asking.named_by(hop.target)}"
+        )
+    return asking.counting(s, shared) if s.chance(0.6) else asking.listing_or_count(s, shared)
 
 
 def both_ways(s: Scene) -> Draft:
-    step = s.step(lambda t: is_onward(t.hop) and not t.hop.mutual and t.hop.back.verb)
+    step = s.step(lambda t: t.hop.onward and not t.hop.mutual and t.hop.back.verb)
     hop, named = step.hop, s.mention(step.source)
     v, other = s.variable(hop.source), s.variable(hop.target, "other")
     match = f"{named.node(v)}{hop.arrow()}{hop.target.node(other)}{hop.arrow()}({v})"
@@ -167,7 +159,7 @@ def both_ways(s: Scene) -> Draft:
 
 def among_neighbours(s: Scene) -> Draft:
     """The relationships that close a triangle with an entity."""
-    step = s.step(lambda t: is_onward(t.hop) and not t.hop.parallel and t.hop.branches)
+    step = s.step(lambda t: t.hop.onward and not t.hop.parallel and t.hop.branches)
     hop, named = step.hop, s.mention(step.source)
     match = (
         f"{named.node('start')}{hop.arrow()}{hop.target.node('a')}{hop.arrow('r')}"
@@ -177,55 +169,48 @@ def among_neighbours(s: Scene) -> Draft:
     need(s.value(query))
     near = neighbours(s, named, hop).phrase()
     return Draft(
-        f"Take the {near}. How many {plural(hop.link.phrasing.event)} go from one of them to another?",
+        f"Take the {near}. How many {hop.plural_event} go from one of them to another?",
         query,
     )
 
 
-def _tally(s: Scene, among: Selection, hop: Hop) -> tallies.Tally:
-    build = tallies.total_of if hop.link.attributes and s.chance(0.3) else tallies.count_of
-    return build(s, among, hop)
-
-
 def top_overall(s: Scene) -> Draft:
-    hop = s.step(lambda t: t.hop.branches).hop
-    return tallies.top(s, _tally(s, every(s, hop.source), hop))
+    return tallies.top(s, tallies.of_a_label(s))
 
 
 def top_matching(s: Scene) -> Draft:
     step = s.step(lambda t: t.hop.branches)
     among = every(s, step.hop.source)
     among = among.described(met_by(s, step.source, among.variable))
-    return tallies.top(s, _tally(s, among, step.hop))
+    return tallies.top(s, tallies.any_of(s, among, step.hop))
 
 
 def top_nearby(s: Scene) -> Draft:
     first = s.step(lambda t: t.hop.branches)
     hop = s.step(lambda t: t.hop.branches, after=first).hop
-    return tallies.top(s, _tally(s, neighbours(s, s.mention(first.source), first.hop), hop))
+    return tallies.top(s, tallies.any_of(s, neighbours(s, s.mention(first.source), first.hop), hop))
 
 
 def top_by_degree(s: Scene) -> Draft:
     among = every(s, s.step().hop.source)
     body = f"{among.body}-[r]-() WITH {among.variable}, count(r) AS degree"
-    most = asking.has("the most relationships, of any type and in either direction")
-    return asking.leading(s, among, body, "degree", most, "number of relationships")
+    most = asking.has("the most relationships of any type and direction")
+    return extremes.leading(s, among, body, "degree", most, measure="number of relationships")
 
 
 def top_through(s: Scene) -> Draft:
-    """`Which person directed the most movies that X acted in?`"""
+    """`Take the movies that X acted in. Who directed the largest number of them?`"""
     first = s.step(lambda t: t.hop.branches)
     hop = s.step(lambda t: t.hop.back.branches and t.hop.back.verb, after=first).hop
     named = s.mention(first.source)
     middle = neighbours(s, named, first.hop)
     ends = chain(s, named, first.hop, hop, through=middle.variable)
     total = s.name(middle.entity.nouns, "total")
-    count = f"count({'DISTINCT ' * (first.hop.parallel or hop.parallel)}{middle.variable})"
+    count = replace(middle, repeats=first.hop.parallel or hop.parallel).count
     body = f"{ends.body} WITH {ends.variable}, {count} AS {total}"
-    most = hop.back.having(f"the largest number of the {middle.phrase()}")
-    return asking.leading(
-        s, replace(ends, clause=None), body, total, most, None, sizes=(1, 1, 2, 3)
-    )
+    most = hop.back.having("the largest number of them")
+    draft = extremes.leading(s, replace(ends, clause=None), body, total, most)
+    return replace(draft, task=f"Take the {middle.phrase()}. {draft.task}")
 
 
 def top_partner(s: Scene) -> Draft:
@@ -234,14 +219,14 @@ def top_partner(s: Scene) -> Draft:
         lambda t: t.hop.parallel and t.hop.link.phrasing.has_event_noun and t.hop.branches
     )
     hop, named = step.hop, s.mention(step.source)
-    near, events = neighbours(s, named, hop, relationship="r"), plural(hop.link.phrasing.event)
+    near, events = neighbours(s, named, hop, relationship="r"), hop.plural_event
     by = next((x for x in hop.link.attributes if x.summed and not x.sparse), None)
     score, most = "count(r)", f"the most {events}"
     if by and s.chance(0.5):
         score, most = f"sum({by.of('r')})", f"the highest total {by.noun} of {events}"
     body = f"{near.body} WITH {near.variable}, {score} AS total"
     lead = asking.has(f"{most} {hop.link.phrasing.prepositions[not hop.forward]} {named}")
-    return asking.leading(s, replace(near, clause=None), body, "total", lead, None)
+    return extremes.leading(s, replace(near, clause=None, who=False), body, "total", lead)
 
 
 PATTERNS: dict[Subtype, dict[Pattern, float]] = {
@@ -253,12 +238,12 @@ PATTERNS: dict[Subtype, dict[Pattern, float]] = {
         on_the_way: 2,
         lightest_two_legs: 1,
     },
-    TOPOLOGY: {degree: 2, degree_by_type: 1, in_common: 3, both_ways: 1, among_neighbours: 1},
+    TOPOLOGY: {degree: 2, degree_by_type: 0.5, in_common: 4, both_ways: 1, among_neighbours: 1},
     RANKING: {
         top_overall: 8,
         top_matching: 2,
         top_nearby: 2,
-        top_by_degree: 0.5,
+        top_by_degree: 0.3,
         top_through: 2,
         top_partner: 1,
     },

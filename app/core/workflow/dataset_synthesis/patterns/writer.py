@@ -7,10 +7,24 @@ from dataclasses import replace
 
 from ..model import Draft
 from ..task_subtypes import Subtype
-from . import advice, aggregates, algorithms, insights, joins, lookups, structure, writes
+from . import (
+    advice,
+    aggregates,
+    algorithms,
+    anomalies,
+    chains,
+    combinations,
+    lookups,
+    shapes,
+    structure,
+    writes,
+)
 from .scene import Pattern, Scene
 
-_FAMILIES = (lookups, joins, aggregates, structure, insights, advice, algorithms, writes)
+_FAMILIES = (
+    *(lookups, chains, combinations, aggregates, structure),
+    *(shapes, anomalies, advice, algorithms, writes),
+)
 _TRIES = 6
 """Patterns tried for one row, before the sample is taken to have no task of that kind."""
 

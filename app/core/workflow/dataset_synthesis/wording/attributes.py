@@ -71,6 +71,7 @@ _PLACES = frozenset(
 _SUMMED = frozenset(
     ["amount", "balance", "budget", "cost", "population", "quantity", "revenue", "salary", "sales"]
 )
+_HARMLESS = frozenset({"CALL", "CONTAINS", "DESC", "IN", "ORDER", "USE"})
 _COORDINATES = frozenset({"latitude", "longitude"})
 
 
@@ -88,7 +89,7 @@ class Attribute:
     distinct: int
 
     def of(self, variable: str) -> str:
-        return f"{variable}.{quote(self.name)}"
+        return f"{variable}.{symbol(self.name)}"
 
     def called(self, noun: str) -> "Attribute":
         return replace(self, noun=noun, event=None)
@@ -120,6 +121,16 @@ class Attribute:
         """The event, if it is something that an entity `was`."""
         return None if self.event in ("died", "joined") else self.event
 
+    def extreme(self, high: bool) -> str:
+        """`highest`, or the word that suits this property better."""
+        if self.role != "measure":
+            return "latest" if high else "earliest"
+        if self.noun in ("distance", "duration", "length"):
+            return "longest" if high else "shortest"
+        if self.noun == "amount" or self.things:
+            return "largest" if high else "smallest"
+        return "highest" if high else "lowest"
+
     @property
     def is_place(self) -> bool:
         return self.noun in _PLACES
@@ -139,6 +150,11 @@ class Attribute:
     @property
     def summed(self) -> bool:
         return self.role == "measure" and bool(self.things or _SUMMED & set(self.noun.split()))
+
+
+def symbol(name: str) -> str:
+    """A label, type or key in Cypher. These keywords cannot be misread after `:` or `.`."""
+    return name if name.upper() in _HARMLESS else quote(name)
 
 
 def attribute(

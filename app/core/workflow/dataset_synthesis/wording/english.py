@@ -103,12 +103,9 @@ def singular(word: str) -> str:
 
 
 def a(noun: str) -> str:
-    vowel = re.match(r"(?!us[ae]|uni|eu|one)[aeiou]|[AEFHILMNORSX][A-Z]?\b|[AEIO]|hour", noun)
+    bare = noun.lstrip("'")
+    vowel = re.match(r"(?!us[ae]|uni|eu|one)[aeiou]|[AEFHILMNORSX][A-Z]?\b|[AEIO]|hour", bare)
     return f"{'an' if vowel else 'a'} {noun}"
-
-
-def counted(number: float, noun: str) -> str:
-    return f"{number} {noun if number == 1 else plural(noun)}"
 
 
 def joined(parts: list[str], conjunction: str = "and") -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from .english import PREPOSITIONS, Verb, a, is_plural, singular, stems, words
+from .english import PREPOSITIONS, Verb, a, is_plural, singular, spelled, stems, words
 
 _LINK_NOUNS = frozenset(
     [
@@ -53,7 +53,7 @@ class Phrasing:
 
 def literal_phrasing(name: str) -> Phrasing:
     """Never elegant, and never wrong."""
-    return _noun(f"{name} relationship")
+    return _noun(f"{name if name.isupper() else spelled(name)} relationship")
 
 
 def phrasing(name: str, start: str, end: str) -> Phrasing:

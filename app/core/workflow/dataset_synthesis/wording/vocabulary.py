@@ -8,11 +8,12 @@ from typing import Any
 from ....graphdb.base import GraphDb, QueryError
 from ....graphdb.cypher import literal, quote
 from ....graphdb.schema import NodeType, Property, RelationshipType
-from .attributes import Attribute, attribute
+from .attributes import Attribute, attribute, symbol
 from .english import PEOPLE, plural, singular, words
 from .phrasing import Phrasing, literal_phrasing, phrasing
 
 _MOST_PROPERTIES = 40
+_SHAPE = "count(*), count(DISTINCT a), count(DISTINCT b)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Entity:
         return [found for found in self.attributes if found not in self.keys[:1]]
 
     def node(self, variable: str = "") -> str:
-        return f"({variable}:{quote(self.label)})"
+        return f"({variable}:{symbol(self.label)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +84,14 @@ class Vocabulary:
         node = f"(n:{quote(entity.label)} {{{quote(key.name)}: {literal(value)}}})"
         return next((int(row[0]) for row in self.probe(f"MATCH {node} RETURN count(n)")), 0)
 
+    def is_the_only_who(self, entity: Entity) -> bool:
+        """Whether `who` can only mean this label: no other is a person, or plays its roles."""
+        return (
+            [e for e in self.entities.values() if e.is_person] == [entity]
+            and all(link.only_start for link in self.links.values() if link.start is entity)
+            and all(link.only_end for link in self.links.values() if link.end is entity)
+        )
+
     def has_property(self, name: str) -> bool:
         return any(p.name == name for node in self.graph.schema().nodes for p in node.properties)
 
@@ -125,7 +134,7 @@ class Vocabulary:
     def _link(self, kind: RelationshipType, kinds: list[RelationshipType]) -> Link:
         start, end = self.entities[kind.start], self.entities[kind.end]
         match = f"{start.node('a')}-[x:{quote(kind.type)}]->{end.node('b')}"
-        shape = f"MATCH {match} WITH DISTINCT a, b RETURN count(*), count(DISTINCT a), count(DISTINCT b)"
+        shape = f"MATCH {match} WITH DISTINCT a, b RETURN {_SHAPE}"
         pairs, starts, ends = next(iter(self.probe(shape)), [kind.count - 1, 1, 1])
         said = phrasing(kind.type, kind.start, kind.end)
         beside = [k for k in kinds if (k.start, k.end) == (kind.start, kind.end) and k is not kind]
