@@ -157,8 +157,8 @@ def time_samplers(graph: GraphDb, seed: int) -> Figures:
     turns = [([milliseconds(ours) for _ in range(20)], milliseconds(scanning)) for _ in range(15)]
     return {
         "first_sample_ms": round(first, 1),
-        "sample_ms": round(statistics.median(ms for turn, _ in turns for ms in turn), 3),
-        "order_by_rand_ms": round(statistics.median(ms for _, ms in turns), 1),
+        "sample_ms": round(statistics.mean(ms for turn, _ in turns for ms in turn), 3),
+        "order_by_rand_ms": round(statistics.mean(ms for _, ms in turns), 1),
     }
 
 

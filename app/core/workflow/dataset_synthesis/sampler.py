@@ -5,12 +5,14 @@ import random
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Hashable, Iterator
+from itertools import permutations
 
 from ...graphdb.base import GraphDb, Node, NodeRef, Relationship
 
-_LOOK_AT = 32
+_LOOK_AT = 16
 """Relationships read at each node: enough to choose from, however large its degree."""
-_TRIES_PER_START = 3
+_EDGES_PER_READ = 3
+_STARTS_TRIED = 3
 
 
 class SubGraphSampler(ABC):
@@ -47,12 +49,10 @@ class RandomWalkSampler(SubGraphSampler):
         nodes: list[Node] = []
         edges: list[Relationship] = []
         # An isolated node is a fair sample, but a poor one: look a little further first.
-        for _ in range(_TRIES_PER_START):
+        for _ in range(_STARTS_TRIED):
             if len(nodes) >= max_nodes or (start := next(self._starts, None)) is None:
                 break
-            found, edges = self._walk(
-                graph_db, graph_db.node(start), max_depth, max_nodes - len(nodes), max_edges
-            )
+            found, edges = self._walk(graph_db, start, max_depth, max_nodes - len(nodes), max_edges)
             nodes = list({node.ref: node for node in nodes + found}.values())
             if edges or min(max_depth, max_edges) < 1:
                 break
@@ -80,36 +80,43 @@ class RandomWalkSampler(SubGraphSampler):
                 moved[drawn] = moved.pop(last, last)
 
     def _walk(
-        self, graph: GraphDb, start: Node, max_depth: int, max_nodes: int, max_edges: int
+        self, graph: GraphDb, start: NodeRef, max_depth: int, max_nodes: int, max_edges: int
     ) -> tuple[list[Node], list[Relationship]]:
         dfs_bias = self._random.uniform(0.3, 0.7)
-        nodes, depth = {start.ref: start}, {start.ref: 0}
-        edges: dict[Hashable, Relationship] = {}
-        unused: dict[NodeRef, list[Relationship]] = {}
-        frontier = [start.ref] if max_depth > 0 else []
-        while frontier and len(edges) < max_edges:
-            ref = frontier[-1] if self._random.random() < dfs_bias else frontier[0]
-            full = len(nodes) >= max_nodes
-            if ref not in unused:
-                unused[ref] = [] if full and edges else list(graph.relationships(ref, _LOOK_AT))
-            unused[ref] = [
-                edge
-                for edge in unused[ref]
-                if edge.ref not in edges
-                and not (full and (edge.start.ref not in nodes or edge.end.ref not in nodes))
-            ]
-            if not unused[ref]:
-                frontier.remove(ref)
-                continue
-            edge = self._choose(unused[ref], Counter(e.type for e in edges.values()))
-            edges[edge.ref] = edge
-            self._taken[edge.type] += 1
-            other = edge.end if edge.start.ref == ref else edge.start
-            if other.ref not in nodes:
-                nodes[other.ref], depth[other.ref] = other, depth[ref] + 1
-                if depth[other.ref] < max_depth:
-                    frontier.append(other.ref)
-        return list(nodes.values()), list(edges.values())
+        depth, frontier = {start: 0}, [start]
+        taken: dict[Hashable, Relationship] = {}
+        spare: list[Relationship] = []
+
+        def take(edges: list[Relationship], most: int) -> list[Relationship]:
+            """Add up to `most` of these edges to the sample, and return the others."""
+            for _ in range(most):
+                full = len(depth) >= max_nodes
+                edges = [
+                    edge
+                    for edge in edges
+                    if edge.ref not in taken
+                    and not (full and (edge.start.ref not in depth or edge.end.ref not in depth))
+                ]
+                if not edges or len(taken) >= max_edges:
+                    break
+                edge = self._choose(edges, Counter(edge.type for edge in taken.values()))
+                taken[edge.ref] = edge
+                self._taken[edge.type] += 1
+                for near, far in permutations((edge.start.ref, edge.end.ref)):
+                    if far not in depth:
+                        depth[far] = depth[near] + 1
+                        frontier.append(far)
+            return edges
+
+        # Reading a node is the whole cost, so each gives several edges, and its others are kept
+        # to fill the sample when the walk has ended.
+        while frontier and len(depth) < max_nodes and len(taken) < max_edges:
+            ref = frontier.pop(-1 if self._random.random() < dfs_bias else 0)
+            if depth[ref] < max_depth:
+                spare += take(graph.relationships(ref, _LOOK_AT), _EDGES_PER_READ)
+        take(spare, max_edges)
+        nodes = {node.ref: node for edge in taken.values() for node in (edge.start, edge.end)}
+        return [nodes.get(ref) or graph.node(ref) for ref in depth], list(taken.values())
 
     def _choose(self, edges: list[Relationship], in_sample: Counter[str]) -> Relationship:
         """A type first, so that a common one does not crowd out the rest; then one of it."""
