@@ -1,6 +1,5 @@
 """Hugging Face weights of the Llama or Granite architecture to a quantized GGUF file."""
 
-import ctypes
 import json
 import math
 import re
@@ -17,11 +16,11 @@ from gguf import GGMLQuantizationType as Quant
 from numpy.typing import NDArray
 
 from ...common.errors import InputError
-from .llama import ggml_library
+from .quantize import q4_k
 
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "granite": gguf.MODEL_ARCH.GRANITE}
 _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
-_ROWS_AT_ONCE = 512
+_WEIGHTS_AT_ONCE = 1 << 18
 # Four bits cost a model this small much of what it knows, and it is quick enough at eight.
 _SMALL_MODEL = 1e9
 
@@ -36,7 +35,7 @@ class _Tensor:
     file: Path
     offset: int
 
-    def read(self, rows: slice | NDArray[np.intp]) -> NDArray[np.float32]:
+    def read(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
         stored = np.memmap(self.file, _STORED_AS[self.dtype], "r", self.offset, self.shape)[rows]
         if self.dtype == "BF16":
             return np.left_shift(stored, 16, dtype=np.uint32).view(np.float32)
@@ -113,9 +112,9 @@ def _tensors(folder: Path) -> Iterator[_Tensor]:
 def _quantization(name: str, shape: tuple[int, ...], parameters: int) -> Quant:
     if len(shape) == 1 or shape[1] % 32:
         return Quant.F32
-    if parameters < _SMALL_MODEL or not name.startswith("blk."):
+    if parameters < _SMALL_MODEL or shape[1] % 256 or not name.startswith("blk."):
         return Quant.Q8_0
-    return Quant.Q4_0
+    return Quant.Q4_K
 
 
 def _row_order(name: str, rows: int, config: Settings) -> NDArray[np.intp]:
@@ -132,15 +131,15 @@ def _quantize(
     if kind == Quant.F32:
         return tensor.read(order)
     packed = np.empty(gguf.quant_shape_to_byte_shape(tensor.shape, kind), np.uint8)
-    quantize_chunk = ggml_library().ggml_quantize_chunk
-    address, count = ctypes.c_void_p, ctypes.c_int64
-    quantize_chunk.argtypes = [ctypes.c_int, address, address, count, count, count, address]
+    step = max(_WEIGHTS_AT_ONCE // tensor.shape[1], 1)
 
     def pack(start: int) -> None:
-        rows = tensor.read(order[start : start + _ROWS_AT_ONCE])
-        quantize_chunk(kind, rows.ctypes.data, packed[start:].ctypes.data, 0, *rows.shape, None)
+        rows = tensor.read(order[start : start + step])
+        packed[start : start + step] = (
+            q4_k(rows) if kind == Quant.Q4_K else gguf.quantize(rows, kind)
+        )
 
-    list(pool.map(pack, range(0, len(order), _ROWS_AT_ONCE)))
+    list(pool.map(pack, range(0, len(order), step)))
     return packed
 
 

@@ -3,6 +3,7 @@
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from ...common.errors import TrellisError
 from ..model import PromptTooLong, Reply, Request, Usage
@@ -17,8 +18,6 @@ from .sampling import Sampler, guess
 BATCH = 64
 SEQUENCES = 64
 _AT_ONCE = 16
-# The CPU kernels multiply four rows at a time, and a row left over costs over half as much as four.
-_ROWS = 4
 _WORTH_WAITING = 8
 _REMEMBERED = 4096
 
@@ -60,7 +59,7 @@ class Engine:
                     f"{self._llama.longest} with its reply (see TRELLIS_CONTEXT)"
                 )
         except TrellisError as error:
-            settle(future, error)
+            _settle(future, error)
             return
         limit = min(len(prompt) + request.max_tokens, self._llama.longest)
         self._waiting.append(_Job(request, future, prompt, limit))
@@ -100,7 +99,7 @@ class Engine:
                     self._llama.grammar(to_gbnf(request.schema)) if request.schema else None
                 )
             except TrellisError as error:
-                settle(job.future, error)
+                _settle(job.future, error)
                 self._retire(job)
             job.sampler = Sampler(job.grammar, request.temperature, [request.sample, *job.prompt])
 
@@ -118,25 +117,22 @@ class Engine:
             if room:
                 plan[job] = job.unread()[:room]
                 room -= len(plan[job])
-        if self._llama.can_rewind and room % _ROWS:
-            self._add_guesses(plan, room % _ROWS)
+        if self._llama.can_rewind and room:
+            self._add_guesses(plan, BATCH - room)
         return plan
 
-    def _add_guesses(self, plan: dict[_Job, list[int]], spare: int) -> None:
-        """Fill rows that cost nearly nothing. A right guess saves a step; a wrong one is cut."""
-        guesses = [
-            (chance, job, token)
-            for job in plan
-            for token, chance in guess(_as_text(job.prompt + job.written), self._past_replies)[
-                : max(job.limit - len(job.prompt) - len(job.written) - 1, 0)
-            ]
-        ]
+    def _add_guesses(self, plan: dict[_Job, list[int]], rows: int) -> None:
+        """Add as many guessed tokens as give the most progress for the step's cost."""
+        guesses = []
+        for job in plan:
+            known = job.prompt + job.written
+            ahead = guess(_as_text(known), self._past_replies)[: max(job.limit - len(known) - 1, 0)]
+            guesses += [(chance, job, token) for token, chance in ahead]
         guesses.sort(key=lambda each: -each[0])
-        # A single row alone is the one case where filling up has a real price.
-        alone = spare == _ROWS - 1
-        if len(guesses) >= spare and (not alone or sum(g[0] for g in guesses[:spare]) > 0.7):
-            for _, job, token in guesses[:spare]:
-                plan[job].append(token)
+        useful = list(accumulate((each[0] for each in guesses[: BATCH - rows]), initial=rows))
+        best = max(range(len(useful)), key=lambda count: useful[count] / _cost(rows + count))
+        for _, job, token in guesses[:best]:
+            plan[job].append(token)
 
     def _write(self, job: _Job, row: int) -> None:
         """Sample a token, and go on for as long as it is the one that was guessed."""
@@ -163,7 +159,7 @@ class Engine:
         remembered = self._past_replies + _as_text(job.prompt[-2:] + job.written)
         self._past_replies = remembered[-_REMEMBERED:]
         self._retire(job)
-        settle(
+        _settle(
             job.future, Reply(visible(text), Usage(len(job.prompt), len(job.written)), truncated)
         )
 
@@ -174,7 +170,14 @@ class Engine:
             job.grammar.close()
 
 
-def settle(future: Future[Reply], outcome: Reply | BaseException) -> None:
+def _cost(rows: int) -> float:
+    """A step's relative time. The CPU kernels take rows by 16, 4 and 1, and attention by 64."""
+    if rows == BATCH:
+        return 38
+    return 13 * (rows // 16) + 4 * (rows % 16 // 4) + 2 * (rows % 4)
+
+
+def _settle(future: Future[Reply], outcome: Reply | BaseException) -> None:
     with suppress(InvalidStateError):  # The caller may cancel at any moment.
         if isinstance(outcome, Reply):
             future.set_result(outcome)

@@ -11,7 +11,6 @@ from typing import Any
 
 import llama_cpp as lib
 import numpy as np
-from llama_cpp._ctypes_extensions import load_shared_library
 from numpy.typing import NDArray
 
 from ...common.errors import InfrastructureError, InputError
@@ -20,11 +19,6 @@ Logits = NDArray[np.float32]
 
 _LOG_ERROR = 4
 _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
-
-
-def ggml_library() -> ctypes.CDLL:
-    folder = os.environ.get("LLAMA_CPP_LIB_PATH") or Path(lib.__file__).parent / "lib"
-    return load_shared_library("ggml-base", Path(folder))
 
 
 @cache
@@ -100,8 +94,8 @@ class Llama:
         options.n_batch = options.n_ubatch = batch
         options.n_threads = options.n_threads_batch = threads
         options.kv_unified = True
-        options.flash_attn_type = int(os.environ.get("FA", 1))
-        options.type_k, options.type_v = map(int, os.environ.get("KV", "1 1").split())
+        # With it, a step pays only for its own sequences' cells, however much else is cached.
+        options.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_ENABLED
         self._context: Any = lib.llama_init_from_model(self._model, options)
         if not self._context:
             lib.llama_model_free(self._model)

@@ -88,6 +88,7 @@ class _Worker:
             from .prepare import Progress, prepare
 
             path = prepare(name, threads, Progress(announce, self.stopping.is_set))
+            announce(f"Loading the local model {name}.")
             self._computing = True
             self._serve(path, threads, context)
         except Exception as error:  # noqa: BLE001  Raised again in every caller.

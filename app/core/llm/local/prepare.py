@@ -26,7 +26,7 @@ from .convert import check_supported, convert
 _RECIPE = 1
 _FILES = ("config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors")
 _DOWNLOAD_BYTES_A_SECOND = 12.5e6
-_CONVERTED_BYTES_A_CORE_SECOND = 60e6
+_CONVERTED_BYTES_A_CORE_SECOND = 40e6
 
 
 class Stopped(TrellisError):
