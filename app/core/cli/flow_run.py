@@ -134,7 +134,10 @@ def _fixtures(path: Path | None) -> dict[str, Any]:
 def _warn_of_errors(flow: "Flow") -> None:
     """The engine takes a dangling variable for an empty one, and carries on."""
     from ..flow.checks import check
+    from ..platforms.coze import approximations
 
+    for difference in approximations(flow):
+        note(f"warning: unlike on Coze, {difference}")
     for finding in check(flow):
         if finding.severity == "error":
             note(f"warning: {finding.where}: {finding.message} [{finding.code}]")

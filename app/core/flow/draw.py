@@ -8,6 +8,7 @@ from html import escape
 from .layout import Box, layout
 from .model import Edge, Flow
 from .nodes import ELSE_PORT, FAIL_PORT, MAIN_PORT, Classifier, Container, IfElse, Marker, Node
+from .parts import Condition
 from .scope import Scope
 
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028\u2029]")
@@ -79,7 +80,8 @@ def to_svg(flow: Flow) -> str:
         f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="14" role="img">',
         f"<title>{_plain(flow.name or 'Flow')}</title>",
         '<defs><marker id="arrow" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="7" '
-        f'markerHeight="7" orient="auto"><path d="M0 0L10 5L0 10z" fill="{_LINE}"/></marker></defs>',
+        f'markerHeight="7" orient="auto"><path d="M0 0L10 5L0 10z" fill="{_LINE}"/>',
+        "</marker></defs>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
         _text(_MARGIN, 38, _fit(flow.name, width // 11), 'font-size="18" font-weight="bold"'),
         *(_card(scope.nodes[name], boxes[name]) for name in frames),
@@ -105,12 +107,13 @@ def _port_label(node: Node | None, port: str) -> str:
     if isinstance(node, IfElse):
         for case in node.cases:
             if case.port == port and case.conditions:
-                tests = (
-                    f"{'.'.join(one.variable.path)} {one.operator} {'' if one.value is None else one.value}"
-                    for one in case.conditions
-                )
-                return f" {case.join} ".join(test.strip() for test in tests)
+                return f" {case.join} ".join(map(_test, case.conditions))
     return {MAIN_PORT: "", ELSE_PORT: "else", FAIL_PORT: "on error"}.get(port, port)
+
+
+def _test(one: Condition) -> str:
+    value = "" if one.value is None else one.value
+    return f"{'.'.join(one.variable.path)} {one.operator} {value}".strip()
 
 
 def _quoted(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Flow Similarity, as defined for StarFlow: one minus a tree edit distance over the trees' sizes."""
+"""StarFlow's Flow Similarity: one minus a tree edit distance over the trees' sizes."""
 
 import json
 from collections import defaultdict
@@ -38,7 +38,7 @@ def similarity(one: Flow, other: Flow, *, inputs: bool) -> float:
 
 
 def tree_of(flow: Flow, *, inputs: bool) -> Tree:
-    """Steps in running order. A branch's own steps hang under it, and a body under its container."""
+    """Steps in running order, each under the branch or the container that it belongs to."""
     scope = Scope(flow)
     below = _nesting(scope)
     tree = Tree([], [], [])

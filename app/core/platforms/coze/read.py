@@ -24,9 +24,15 @@ def read_document(document: Data, source: str) -> Flow:
     return read_with_notes(document, source)[0]
 
 
+def carried_document(flow: Flow) -> Data | None:
+    kept = flow.carried.get(KEY)
+    document = kept.get("document") if isinstance(kept, dict) else None
+    return document if isinstance(document, dict) else None
+
+
 def approximations(flow: Flow) -> list[str]:
     """Where a flow that came from Coze does not do, anywhere else, what it does there."""
-    document = flow.carried.get(KEY, {}).get("document")
+    document = carried_document(flow)
     return read_with_notes(document, "carried")[1].approximations if document else []
 
 
@@ -103,7 +109,7 @@ class _Graph:
                 self._fold_default(node)
 
     def _fold_default(self, node: Classifier) -> None:
-        """An unsure classifier takes its first class, so a default that goes there too is implied."""
+        """An unsure classifier takes its first class, so a default that goes there is implied."""
         edges = [edge for edge in self.edges if edge.source == node.id]
         default, first = (
             {e.target for e in edges if e.port == p} for p in (DEFAULT_PORT, "branch_0")

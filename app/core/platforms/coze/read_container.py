@@ -1,10 +1,12 @@
 """Coze's loops and batches. Most are an iteration; one that keeps state becomes a loop."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ...flow import nodes
 from ...flow.model import Edge
 from ...flow.parts import Assignment, Case, Condition, Variable
+from ...flow.references import fresh_name
 from ...flow.values import Ref, item_of
 from .read_node import data_type
 from .reading import Reading
@@ -64,8 +66,9 @@ def read_container(record: Data, reading: Reading) -> Frame:
     frame = Frame(
         nodes.Loop(id=key, count=count, variables=variables), [start], (start.id, nodes.MAIN_PORT)
     )
-    if lists or isinstance(rounds, Link):
-        _add_counter(frame, lists, given.get("loopCount", {}), reading)
+    if lists or isinstance(rounds, Link) or (key, "index") in reading.used:
+        limit = given["loopCount"] if isinstance(rounds, Link) else {"value": count}
+        _add_counter(frame, lists, limit, reading)
     if appends:
         frame.exit = reading.new_id(key, "gather")
         frame.steps.append(
@@ -82,32 +85,37 @@ def _variable(key: str, name: str, slot: Data, reading: Reading) -> Variable:
 
 
 def _add_counter(frame: Frame, lists: dict[str, Data], count: Data, reading: Reading) -> None:
-    """Steps that take the round's items, and leave the loop when there are none."""
-    key = frame.container.id
-    step, test, stop = (reading.new_id(key, purpose) for purpose in ("next", "test", "stop"))
+    """Steps that give the round's index and items, and leave the loop when there are none."""
+    loop = frame.container
+    assert isinstance(loop, nodes.Loop)
+    step, tick, test, stop = (
+        reading.new_id(loop.id, to) for to in ("next", "tick", "test", "stop")
+    )
+    rounds = Ref(loop.id, (fresh_name("rounds", set(loop.variables)),))
+    counter = {rounds.variable: Variable(type="number", value=0)}
+    frame.container = loop.but(variables=loop.variables | counter)
     given = {f"list{place}": slot for place, slot in enumerate(lists.values(), 1)}
-    rounds = f"min(map(len, [{', '.join(given)}]))" if lists else "count"
+    variables = {"index": rounds, **reading.refs(loop.id, given or {"count": count})}
+    limit = f"min(map(len, [{', '.join(given)}]))" if lists else "count"
     items = "".join(f", '{name}': None if done else {name}[index]" for name in given)
-    variables = {"index": Ref(key, ("index",)), **reading.refs(key, given or {"count": count})}
-    code = f"def main({', '.join(variables)}):\n    done = index >= {rounds}\n"
+    code = (
+        f"def main({', '.join(variables)}):\n    done = index >= {limit}\n"
+        f"    return {{'done': done, 'index': index, 'next': index + 1{items}}}\n"
+    )
     kinds = {name: data_type(item_of(reading.type_of(slot))) for name, slot in given.items()}
-    for theirs, ours in zip(lists, given, strict=True):
-        reading.alias(key, theirs, ours, owner=step)
+    outputs = {"done": "boolean", "index": "number", "next": "number", **kinds}
+    for theirs, ours in zip(["index", *lists], ["index", *given], strict=True):
+        reading.alias(loop.id, theirs, ours, owner=step)
     done = Condition(variable=Ref(step, ("done",)), operator="is", value=True)
+    advance = Assignment(target=rounds, source=Ref(step, ("next",)))
     frame.steps += [
-        nodes.Code(
-            id=step,
-            title="Next item",
-            variables=variables,
-            code=f"{code}    return {{'done': done{items}}}\n",
-            outputs={"done": "boolean", **kinds},
-        ),
+        nodes.Code(id=step, title="Next item", variables=variables, code=code, outputs=outputs),
+        nodes.Assigner(id=tick, title="Count the round", assignments=(advance,)),
         nodes.IfElse(id=test, title="Finished?", cases=(Case(port="true", conditions=(done,)),)),
         nodes.LoopEnd(id=stop),
     ]
     frame.edges += [
-        Edge(source=frame.entry[0], target=step),
-        Edge(source=step, target=test),
-        Edge(source=test, port="true", target=stop),
+        Edge(source=a, target=b) for a, b in pairwise([frame.entry[0], step, tick, test])
     ]
+    frame.edges.append(Edge(source=test, port="true", target=stop))
     frame.entry = (test, nodes.ELSE_PORT)

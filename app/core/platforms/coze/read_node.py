@@ -7,11 +7,12 @@ from typing import Any
 
 from ...flow import nodes
 from ...flow.parts import Assignment, Case, Condition, Input, Message
-from ...flow.values import ANY, FILE_KINDS, is_array, item_of
+from ...flow.references import fresh_name
+from ...flow.values import ANY, FILE_KINDS, Ref, is_array, item_of
 from .code import from_coze
+from .http import read_http
 from .reading import Reading
 from .values import (
-    BODIES,
     BRANCH_ON_ERROR,
     DEFAULT_ON_ERROR,
     DEFAULT_PORT,
@@ -32,6 +33,7 @@ from .values import (
 )
 
 OTHERWISE = "None of the other classes"
+_SPLIT = "import re\n\n\ndef main(text):\n    return {{'output': re.split({}, text)}}\n"
 _IS_TRUE, _IS_FALSE = 11, 12
 _JINJA_SYNTAX = re.compile(r"\{\{\s*(\w+)((?:\.\w+|\[\d+\])*)\s*\}\}|\{[{%#]")
 
@@ -61,17 +63,20 @@ class NodeReader:
             self.reading.alias(self.id, f"{ERROR_BODY}.errorCode", "error_type")
         except Unmapped as reason:
             self.reading.approximate(self.id, f"only Coze can run it, since {reason}")
+            self.reading.forget(self.id)
             node = self._foreign()
         return node.but(**self._error_handling(node))
 
     def _foreign(self) -> nodes.Node:
         """What it reads is shown to the checks. The rest stays in the carried document."""
-        wanted = [one for one in links(self.given) if one.node not in ("", self.id)]
-        reads = [
-            {"variable": one.path, "value": f"{{{{#{one.node}.{one.path}#}}}}"} for one in wanted
-        ]
+        names = {link: name for name, slot in self.inputs.items() for link in links(slot)}
+        arguments: Data = {}
+        for link in links(self.given):
+            if link.node not in ("", self.id):
+                name = fresh_name(names.get(link, link.path), set(arguments))
+                arguments[name] = Ref.of(f"{link.node}.{link.path}").placeholder
         outputs = {name: type_of(slot) for name, slot in self.outputs.items()}
-        data = {"reads": reads, "gives": outputs}
+        data = {"arguments": arguments, "gives": outputs}
         return nodes.Unknown(id=self.id, type=f"coze-{self.record['type']}", data=data)
 
     def _error_handling(self, node: nodes.Node) -> Data:
@@ -83,7 +88,7 @@ class NodeReader:
             return {}
         values, kinds, defaults = json.loads(setting.get("dataOnErr") or "{}"), node.gives(), []
         for name, value in values.items():
-            ours = self.reading.resolve(nodes.Ref(self.id, (name,))).variable
+            ours = self.reading.resolve(Ref(self.id, (name,))).variable
             if kinds.get(ours) in ("string", "number", "object", "array[string]", "array[object]"):
                 defaults.append({"key": ours, "type": kinds[ours], "value": value})
         return {"on_error": "default-value", "default_value": defaults}
@@ -206,8 +211,8 @@ class NodeReader:
         if self.given.get("method") == "split":
             marks = value_of(named(self.given["splitParams"])["delimiters"])
             pattern = "|".join(map(re.escape, marks))
-            code = f"import re\n\n\ndef main(text):\n    return {{'output': re.split({pattern!r}, text)}}\n"
-            text = {"text": next(iter(variables.values()), nodes.Ref())}
+            code = _SPLIT.format(repr(pattern))
+            text = {"text": next(iter(variables.values()), Ref())}
             return nodes.Code(
                 id=self.id, variables=text, code=code, outputs={"output": "array[string]"}
             )
@@ -236,42 +241,7 @@ class NodeReader:
         return nodes.Aggregator(id=self.id, groups=groups)
 
     def _read_http(self) -> nodes.Node:
-        def fields(entries: Any) -> dict[str, str]:
-            slots = named(entries).items()
-            return {name: self._template(self.reading.text(self.id, slot)) for name, slot in slots}
-
-        headers, query = fields(self.given.get("headers")), fields(self.given.get("params"))
-        auth, authorization = self.given.get("auth") or {}, None
-        if auth.get("authOpen") and auth["authType"] == "BEARER_AUTH":
-            token = fields(auth["authData"]["bearerTokenData"]).get("token", "")
-            authorization = {"type": "api-key", "config": {"type": "bearer", "api_key": token}}
-        elif auth.get("authOpen"):
-            custom = auth["authData"]["customData"]
-            key, value = fields(custom["data"]).values()
-            (query if custom.get("addTo") == "query" else headers)[key] = value
-        kind = (self.given.get("body") or {}).get("bodyType") or "EMPTY"
-        body = None
-        if kind != "EMPTY":
-            if kind not in BODIES:
-                raise Unmapped("it uploads a file")
-            data = self.given["body"]["bodyData"]
-            if kind.startswith("FORM"):
-                form = data["formData"]["data"] if kind == "FORM_DATA" else data["formURLEncoded"]
-                parts = fields(form)
-            else:
-                parts = {"": self._template(data.get("json" if kind == "JSON" else "rawText"))}
-            items = [{"key": key, "type": "text", "value": text} for key, text in parts.items()]
-            body = {"type": BODIES[kind], "data": items}
-        self.reading.alias(self.id, "statusCode", "status_code")
-        return nodes.HttpRequest(
-            id=self.id,
-            method=self.given["apiInfo"]["method"].lower(),
-            url=self._template(self.given["apiInfo"]["url"]),
-            headers="\n".join(f"{name}:{value}" for name, value in headers.items()),
-            query="\n".join(f"{name}:{value}" for name, value in query.items()),
-            body=body,
-            authorization=authorization,
-        )
+        return read_http(self.id, self.given, self.reading)
 
     def _read_set_variable(self) -> nodes.Node:
         def assignment(entry: Data) -> Assignment:

@@ -35,6 +35,11 @@ class Reading:
     def alias(self, node: str, theirs: str, ours: str, *, owner: str = "") -> None:
         self.aliases[Ref.of(f"{node}.{theirs}")] = Ref.of(f"{owner or node}.{ours}")
 
+    def forget(self, node: str) -> None:
+        """Undo a reading that was given up half way."""
+        self.aliases = {name: ours for name, ours in self.aliases.items() if name.node != node}
+        self.before.pop(node, None)
+
     def approximate(self, node: str, how: str) -> None:
         self.approximations.append(f"node {node}: {how}")
 

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from ...common.findings import Finding
 from ...flow.model import Flow
-from .read import read_document
-from .values import BRANCH_ON_ERROR, DEFAULT_PORT, ERROR_PORT, KEY, Data, all_records, case_port
+from .read import carried_document, read_document
+from .values import BRANCH_ON_ERROR, DEFAULT_PORT, ERROR_PORT, Data, all_records, case_port
 
 _MAY_END = ("end", "break", "continue", "comment")
 
 
 def original(flow: Flow) -> Data | None:
     """The document that this flow was read from, unless the flow has changed since."""
-    document = flow.carried.get(KEY, {}).get("document")
+    document = carried_document(flow)
     if document is None:
         return None
     read = read_document(document, "carried")

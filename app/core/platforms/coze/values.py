@@ -19,12 +19,6 @@ DEFAULT_ON_ERROR, BRANCH_ON_ERROR = 2, 3
 ERROR_PORT, DEFAULT_PORT = "branch_error", "default"
 SUCCESS, ERROR_BODY = "isSuccess", "errorBody"
 LANGUAGES = {3: "python3", 5: "javascript"}
-BODIES = {
-    "JSON": "json",
-    "RAW_TEXT": "raw-text",
-    "FORM_DATA": "form-data",
-    "FORM_URLENCODED": "x-www-form-urlencoded",
-}
 OPERATORS = {
     **{"is": 1, "=": 1, "is not": 2, "≠": 2, "contains": 7, "not contains": 8},
     **{"empty": 9, "null": 9, "not exists": 9, "not empty": 10, "not null": 10, "exists": 10},

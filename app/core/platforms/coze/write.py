@@ -8,6 +8,7 @@ from ...flow.layout import layout
 from ...flow.model import Flow
 from ...flow.references import uses
 from ...flow.values import Ref
+from .read import carried_document, read_with_notes
 from .rules import original
 from .values import (
     BRANCH_ON_ERROR,
@@ -36,9 +37,10 @@ _UNCONFIRMED = ("set_variable", "continue")
 
 def write_document(flow: Flow) -> tuple[Data, list[str]]:
     """The document, and what it cannot say. A flow that is as Coze gave it gets its own back."""
-    writing = Writing(flow)
+    kept = carried_document(flow) or {"nodes": []}
+    writing = Writing(flow, *read_with_notes(kept, "carried"))
     with damage(f"the flow {flow.name}".strip()):
-        document = original(flow) or _Document(writing).write()
+        document = original(flow) or kept | _Document(writing).write()
     for record in all_records(document["nodes"]):
         if record["type"] in _UNCONFIRMED or str(record["type"]).isdigit():
             writing.lose(
@@ -59,6 +61,7 @@ class _Document:
         answers = [node for node in writing.flow.nodes if isinstance(node, nodes.Answer)]
         if not self.ends and len(answers) == 1 and answers[0] in top:
             self.ends = [one for one in answers if not self.scope.outgoing[one.id]]
+        self.whole: set[str] = set()
         self.finish = self._finish()
         self.ids |= {node.id: self.finish[0]["id"] for node in self.ends}
 
@@ -67,7 +70,7 @@ class _Document:
         graph = self._level("", self.finish[0]["id"])
         graph["nodes"] += self.finish
         graph["nodes"] += [
-            one for one in writing.document.get("nodes", ()) if one["type"] == "comment"
+            one for one in writing.reading.records.values() if one["type"] == "comment"
         ]
         if len(self.finish) > 1:
             graph["edges"].append({"source_node": self.finish[0]["id"], "target_node": END})
@@ -79,13 +82,13 @@ class _Document:
                 outputs = writing.extra_inputs | record["parameters"].get("node_outputs", {})
                 record["parameters"] = record["parameters"] | {"node_outputs": outputs}
         self._name_omissions({str(record["id"]) for record in all_records(graph["nodes"])})
-        return writing.document | graph
+        return graph
 
     def _name_omissions(self, written: set[str]) -> None:
         writing, flow = self.writing, self.writing.flow
         for node in flow.nodes:
             placed = self.ids[node.id] in written and self.scope.nodes[node.id] is node
-            if not placed and not isinstance(node, nodes.Marker):
+            if not (placed or isinstance(node, nodes.Marker) or node.parent in self.whole):
                 writing.lose(node, "it is left out: its id is taken, or its container is missing")
             if extra := sorted((node.model_extra or {}).keys() - {"default_value"}):
                 writing.lose(node, f"its settings {', '.join(extra)} are left out")
@@ -176,11 +179,9 @@ class _Document:
                 was = self.writing.as_read.environment.get(ref.variable)
                 if flow.environment.get(ref.variable) != was:
                     return False
-            elif ref.node not in reading.records or isinstance(
-                self.as_read.get(ref.node), nodes.Loop
-            ):
+            elif ref.node not in reading.records or ref.node in self.writing.rebuilt:
                 return False
-        return not isinstance(node, nodes.Loop)
+        return node.id not in self.writing.rebuilt
 
     def _head(self, node: nodes.Node, kind: str) -> Data:
         box, kept = self.boxes[node.id], self.writing.reading.records.get(node.id, {})
@@ -204,6 +205,9 @@ class _Document:
         kept = self.writing.reading.records.get(node.id, {})
         if kept and self._is_as_read(node):
             record = kept | {"id": self.ids[node.id]}
+            if isinstance(node, nodes.Loop):
+                self.whole.add(node.id)
+                return record
         elif kept and isinstance(node, nodes.Unknown):
             if node.data != getattr(self.as_read.get(node.id), "data", None):
                 self.writing.lose(

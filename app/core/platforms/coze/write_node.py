@@ -1,7 +1,6 @@
 """From a catalogue node to the type and the parameters of one of Coze's."""
 
 import json
-import re
 from typing import Any
 
 import jinja2
@@ -9,12 +8,12 @@ import jinja2
 from ...flow import nodes
 from ...flow.parts import Condition
 from ...flow.references import uses
-from ...flow.values import PLACEHOLDER, Ref
+from ...flow.values import Ref
 from .code import to_coze
+from .http import write_http
 from .read_node import OTHERWISE
 from .values import (
     AND,
-    BODIES,
     DEFAULT_PORT,
     LANGUAGES,
     OPERATORS,
@@ -36,7 +35,7 @@ class NodeWriter:
     def __init__(self, node: nodes.Node, writing: Writing) -> None:
         self.node, self.writing = node, writing
         self.inputs = Inputs(writing)
-        self.kept: Data = writing.reading.records.get(node.id, {}).get("parameters") or {}
+        self.kept = writing.kept(node)
 
     def write(self) -> tuple[str, Data]:
         try:
@@ -75,7 +74,7 @@ class NodeWriter:
             case nodes.Template():
                 return "text", self._text(node)
             case nodes.HttpRequest():
-                return "http", self._http(node)
+                return "http", write_http(node, self.writing)
             case nodes.IfElse():
                 tests = [
                     {
@@ -107,9 +106,7 @@ class NodeWriter:
     def _gap(self) -> Data:
         for use in uses(self.node):
             self.inputs.name(use.ref)
-        scope = self.writing.scope
-        read = (use.ref for node in scope.nodes.values() for use in uses(node))
-        names = {*self.node.gives(), *(r.variable for r in read if r.node == self.node.id)}
+        names = {*self.node.gives(), *self.writing.wanted[self.node.id]}
         message = f"Replace this step: it stands for a {self.node.type} node."
         code = f"async def main(args: Args) -> Output:\n    raise RuntimeError({message!r})\n"
         return _code(
@@ -159,13 +156,9 @@ class NodeWriter:
             user.append(node.memory.get("query_prompt_template") or "{{#sys.query#}}")
         fields = (node.output_schema or {}).get("properties") or {}
         outputs = {name: _from_schema(schema) for name, schema in fields.items()}
-        if outputs and (node.id, "text") in self._read():
+        if outputs and "text" in self.writing.wanted[node.id]:
             self._lose("with JSON outputs, Coze's node does not also give its text")
         return self._prompted(node, "\n\n".join(system), "\n\n".join(user), outputs)
-
-    def _read(self) -> set[tuple[str, str]]:
-        everything = self.writing.scope.nodes.values()
-        return {(use.ref.node, use.ref.variable) for node in everything for use in uses(node)}
 
     def _extractor(self, node: nodes.Extractor) -> Data:
         self._lose("Coze has no parameter extractor; it is a model node with JSON outputs")
@@ -245,79 +238,7 @@ class NodeWriter:
         if left["type"] == "boolean" and value in ("true", "false"):
             value = value == "true"
         kind = (left.get("items") or left)["type"]
-        return written | {"right": {"input": self._whole(value, kind)}}
-
-    def _whole(self, value: Any, kind: str = "string") -> Data:
-        """A setting that is one reference or one constant, and cannot be a mixture."""
-        if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
-            return self.writing.slot(Ref.of(value))
-        if isinstance(value, str):
-            value = PLACEHOLDER.sub(self._constant_or_lost, value)
-        return {"type": kind, "value": value}
-
-    def _constant_or_lost(self, found: re.Match[str]) -> str:
-        value = self.writing.slot(Ref.of(found[1]))["value"]
-        if not isinstance(value, dict):
-            return str(value)
-        self._lose(f"Coze cannot mix {found[1]} with text here; it is left as text")
-        return found[0]
-
-    def _http(self, node: nodes.HttpRequest) -> Data:
-        def inline(found: re.Match[str]) -> str:
-            value = self.writing.slot(Ref.of(found[1]))["value"]
-            if isinstance(value, dict) and "ref_node" in value:
-                return f"{{{{block_output_{value['ref_node']}.{value['path']}}}}}"
-            return self._constant_or_lost(found)
-
-        def fields(pairs: Any) -> list[Data]:
-            return [
-                {"name": k.strip(), "input": self._whole(v.strip())} for k, v in pairs if k.strip()
-            ]
-
-        headers, query = (
-            [line.partition(":")[::2] for line in text.splitlines()]
-            for text in (node.headers, node.query)
-        )
-        auth: Data = {"authOpen": False, "authType": "BEARER_AUTH", "authData": {}}
-        if (node.authorization or {}).get("type") == "api-key":
-            config = (node.authorization or {}).get("config") or {}
-            key = config.get("api_key", "")
-            if config.get("type") == "bearer":
-                auth |= {
-                    "authOpen": True,
-                    "authData": {"bearerTokenData": fields([("token", key)])},
-                }
-            else:
-                scheme = "Basic " if config.get("type") == "basic" else ""
-                headers.append((config.get("header") or "Authorization", scheme + key))
-        ours, parts = (node.body or {}).get("type", "none"), (node.body or {}).get("data") or []
-        parts = [{"value": parts}] if isinstance(parts, str) else parts
-        kind = next((theirs for theirs in BODIES if BODIES[theirs] == ours), "EMPTY")
-        if ours == "binary" or any(part.get("type") == "file" for part in parts):
-            self._lose("the files in its body are left out")
-        pairs = [
-            (p.get("key") or "", p.get("value") or "") for p in parts if p.get("type") != "file"
-        ]
-        data: Data = {}
-        if kind.startswith("FORM"):
-            form = fields(pairs)
-            data = {"formData": {"data": form}} if kind == "FORM_DATA" else {"formURLEncoded": form}
-        elif kind != "EMPTY":
-            text = PLACEHOLDER.sub(inline, "".join(value for _, value in pairs))
-            data = {"json" if kind == "JSON" else "rawText": text}
-        return {
-            "apiInfo": {"method": node.method.upper(), "url": PLACEHOLDER.sub(inline, node.url)},
-            "headers": fields(headers),
-            "params": fields(query),
-            "auth": auth,
-            "body": {"bodyType": kind, "bodyData": data},
-            "setting": self.kept.get("setting", {"timeout": 120, "retryTimes": 3}),
-            "node_outputs": {
-                "body": typed("string"),
-                "statusCode": typed("integer"),
-                "headers": typed("string"),
-            },
-        }
+        return written | {"right": {"input": self.writing.whole(self.node, value, kind)}}
 
     def _merge(self, node: nodes.Aggregator) -> Data:
         paths = {(name, "output"): refs for name, refs in node.groups.items()}
@@ -368,7 +289,7 @@ class NodeWriter:
         for one in node.assignments:
             if one.target.node != node.parent or one.operation not in ("over-write", "set"):
                 raise Unmapped(
-                    f"Coze's loops can only overwrite their own variables, not {one.operation} {one.target}"
+                    f"Coze's loops only overwrite their own variables: {one.operation} {one.target}"
                 )
             left = self.writing.long_slot(one.target)
             right = (

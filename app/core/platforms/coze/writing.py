@@ -1,16 +1,17 @@
 """The state of one writing: Coze's name for each node and variable, and what was lost."""
 
 import re
+from collections import defaultdict
 from itertools import count
 from typing import Any
 
 from ...flow import nodes
 from ...flow.model import Flow
-from ...flow.references import fresh_name
+from ...flow.references import fresh_name, uses
 from ...flow.scope import Scope
 from ...flow.values import PLACEHOLDER, Ref
-from .read import read_with_notes
-from .values import END, ERROR_BODY, KEY, START, Data, typed
+from .reading import Reading
+from .values import END, ERROR_BODY, START, Data, typed
 
 ITEM, QUERY = "input", "USER_INPUT"
 _OUTPUTS: dict[type[nodes.Node], dict[str, str]] = {
@@ -27,15 +28,22 @@ _NOT_ON_COZE = {
 
 
 class Writing:
-    def __init__(self, flow: Flow) -> None:
+    def __init__(self, flow: Flow, as_read: Flow, reading: Reading) -> None:
+        """`as_read` and `reading` come of the document that the flow carries, if any."""
         self.flow, self.scope = flow, Scope(flow)
         self.losses: dict[str, None] = {}
         self.extra_inputs: Data = {}
         """Dify's system variables, which Coze's start node must supply."""
-        self.document: Data = flow.carried.get(KEY, {}).get("document") or {}
-        self.as_read, self.reading = read_with_notes(self.document or {"nodes": []}, "carried")
+        self.as_read, self.reading = as_read, reading
         self._theirs = {ours: theirs for theirs, ours in self.reading.aliases.items()}
         self.ids = self._ids()
+        self.wanted: dict[str, set[str]] = defaultdict(set)
+        """The variables that are read, by node."""
+        for use in (use for node in flow.nodes for use in uses(node)):
+            self.wanted[use.ref.node].add(use.ref.variable)
+        loops = [node.id for node in flow.nodes if isinstance(node, nodes.Loop)]
+        self.rebuilt = {key for key in loops if _loop(flow, key) != _loop(self.as_read, key)}
+        """The loops that are written anew. The rest are as Coze gave them, body and all."""
 
     def _ids(self) -> dict[str, str]:
         taken = {START, END, *self.scope.nodes, *self.reading.records}
@@ -53,6 +61,10 @@ class Writing:
     def new_id(self) -> str:
         return next(self._free)
 
+    def kept(self, node: nodes.Node) -> Data:
+        """The parameters that the node was read with, if it came from Coze."""
+        return self.reading.records.get(node.id, {}).get("parameters") or {}
+
     def lose(self, node: nodes.Node | None, what: str) -> None:
         self.losses[f"node {node.id}: {what}" if node else what] = None
 
@@ -60,7 +72,7 @@ class Writing:
         """Coze's name for a node's variable: the one that it was read under, or else the usual."""
         for length in (2, 1):
             theirs = self._theirs.get(Ref(ref.node, ref.path[:length]))
-            if theirs and theirs.node == ref.node and not self._is_loop(ref.node):
+            if theirs and theirs.node == ref.node and ref.node not in self.rebuilt:
                 return ".".join(theirs.path + ref.path[length:])
         node, (name, *fields) = self.scope.nodes.get(ref.node), ref.path or ("",)
         if isinstance(node, nodes.Llm) and name == "structured_output" and fields:
@@ -76,9 +88,6 @@ class Writing:
             self.lose(node, f"Coze's files are bare URLs, so {ref} is the URL")
             fields = []
         return ".".join([_OUTPUTS.get(type(node), {}).get(name, name), *fields])  # type: ignore[arg-type]
-
-    def _is_loop(self, key: str) -> bool:
-        return isinstance(self.scope.nodes.get(key), nodes.Loop)
 
     def slot(self, ref: Ref) -> Data:
         """A value in the YAML's spelling."""
@@ -98,6 +107,21 @@ class Writing:
         if "source" in value:
             content |= {"source": value["source"], "name": "", "path": value["path"].split(".")}
         return {"type": slot["type"], "value": {"type": "ref", "content": content}}
+
+    def whole(self, node: nodes.Node, value: Any, kind: str = "string") -> Data:
+        """A setting that is one reference or one constant, and cannot be a mixture."""
+        if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
+            return self.slot(Ref.of(value))
+        if isinstance(value, str):
+            value = PLACEHOLDER.sub(lambda found: self.constant(node, Ref.of(found[1])), value)
+        return {"type": kind, "value": value}
+
+    def constant(self, node: nodes.Node, ref: Ref) -> str:
+        value = self._value(ref)
+        if not isinstance(value, dict):
+            return str(value)
+        self.lose(node, f"Coze cannot mix {ref} with text here; it is left as text")
+        return ref.placeholder
 
     def _value(self, ref: Ref) -> Any:
         name, path = ref.variable, ".".join(ref.path)
@@ -146,6 +170,14 @@ class Inputs:
 
     def written(self) -> list[Data]:
         return [{"name": name, "input": self._writing.slot(ref)} for name, ref in self.refs.items()]
+
+
+def _loop(flow: Flow, key: str) -> tuple[Any, ...]:
+    """All that decides what a loop does."""
+    body = {node.id: node for node in flow.nodes if key in (node.id, node.parent)}
+    edges = {edge.key for edge in flow.edges if edge.source in body and edge.source != key}
+    refs = (use.ref for node in body.values() for use in uses(node))
+    return body, edges, [flow.environment.get(ref.variable) for ref in refs if ref.node == "env"]
 
 
 def literal(value: Any, kind: str = "string") -> Data:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from ...common.errors import TrellisError
+from ...flow.nodes import Unknown
 from ...flow.scope import Scope
 from ...flow.values import Ref
 from ...llm.model import BadReply, Model, Reply, Request, Usage
@@ -100,6 +101,9 @@ class Host:
         """The outputs of a node that the engine does not run."""
         names = _names(node, data)
         with self.serving(node):
+            ports = self.scope.nodes[node].ports()
+            if not self.probing and any(e.port not in ports for e in self.scope.outgoing[node]):
+                raise CannotRun("only its platform can choose which branch this node takes")
             for name in names:
                 if name in self.access.fixtures:
                     self.notes[node] = "fixture"
@@ -124,8 +128,10 @@ class Host:
         return outputs | ({"status_code": 200, "body": "{}"} if "status_code" in outputs else {})
 
     def _declared(self, node: str) -> dict[str, str]:
-        names = self.scope.nodes[node].gives()
-        return {name: self.scope.type_of(Ref(node, (name,))) for name in names}
+        known = self.scope.nodes[node]
+        if isinstance(known, Unknown):
+            return known.data.get("gives") or {}
+        return {name: self.scope.type_of(Ref(node, (name,))) for name in known.gives()}
 
     def _wanted(self, node: str) -> list[tuple[str, ...]]:
         known = self.scope.nodes[node]

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -89,6 +90,8 @@ def _checked(name: str, value: Any, slot: Input) -> Any:
         value = _read(value, slot.type)
     except InputError as error:
         raise InputError(f"the input {name!r}: {error}") from error
+    except OSError as error:
+        raise InputError(f"the input {name!r} must be a file's path: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"the input {name!r} must be of type {slot.type}") from error
     if slot.options and slot.type == "string" and value not in slot.options:
@@ -125,5 +128,5 @@ def _is_file(text: str, kind: str) -> bool:
 
 
 def _upload(text: str) -> Upload:
-    path = Path(text if Path(text).exists() else text.removeprefix("@")).expanduser()
+    path = Path(text if os.path.lexists(text) else text.removeprefix("@")).expanduser()
     return Upload(path.name, read_bytes(path))

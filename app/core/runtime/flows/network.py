@@ -28,7 +28,9 @@ class Network:
         try:
             # trust_env would add the user's own logins, from .netrc, to a stranger's flow.
             with httpx.Client(timeout=limits, verify=verify, trust_env=False) as client:
-                return self._follow(client, client.build_request(method, url, **body))
+                query = body.pop("params", None)
+                target = httpx.URL(url).copy_merge_params(query) if query else url
+                return self._follow(client, client.build_request(method, target, **body))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             raise NodeFailed(f"the request failed: {type(error).__name__}: {error}") from error
 

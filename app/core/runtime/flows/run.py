@@ -2,11 +2,11 @@
 
 import asyncio
 import importlib
-import sys
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
+from sys import version_info
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -27,10 +27,10 @@ _WINDING_DOWN = 5
 
 
 def require_engine() -> ModuleType:
-    if sys.version_info[:2] not in _PYTHONS:
+    if version_info[:2] not in _PYTHONS:
         raise MissingExtra(
             "running a flow needs Python 3.12 or 3.13, as Dify's engine does, and this is "
-            f"{sys.version_info[0]}.{sys.version_info[1]}: "
+            f"{version_info[0]}.{version_info[1]}: "
             "install Trellis there with pip install '.[flow]'"
         )
     for module in ("graphon", "pydantic_monty"):

@@ -19,6 +19,7 @@ _CHARACTERS = 400_000  # Dify's limit on a template's output.
 _INTERPRETER = 64 * 2**20
 _CALL = "\nimport json as _json\n_json.dumps({}main(**_json.loads(_inputs)))"
 _NOT_IN_MONTY = (ImportError, NotImplementedError)
+_MISSING_NAME = re.compile(r"^AttributeError: (module |type object |'(type|module)' object)")
 
 
 class UnexpectedInput(NodeFailed):
@@ -112,7 +113,7 @@ def _failure(error: Any, code: str) -> NodeFailed | CannotRun:
     cause, lines = error.exception(), code.split("\n")
     frames = [frame for frame in error.traceback() if frame.line <= len(lines)]
     message = error.display("type-msg") + (f" (line {frames[-1].line})" if frames else "")
-    if isinstance(cause, _NOT_IN_MONTY):
+    if isinstance(cause, _NOT_IN_MONTY) or _MISSING_NAME.search(message):
         return CannotRun(f"the sandbox has only part of Python, and no network: {message}")
     deliberate = not frames or re.search(r"\braise\b", lines[frames[-1].line - 1])
     if not deliberate and (isinstance(cause, LookupError | ValueError) or "NoneType" in message):

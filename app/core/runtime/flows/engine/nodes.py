@@ -46,7 +46,7 @@ class NodeFactory:
     init_params: InitParams
     runtime_state: RuntimeState
     strict: bool
-    """Hold a tool node to graphon's schema, although a stand-in would take its place."""
+    """Hold to graphon's schema even the settings that a run does not leave to graphon."""
 
     def with_runtime_state(self, runtime_state: RuntimeState) -> "NodeFactory":
         return replace(self, runtime_state=runtime_state)
@@ -56,7 +56,7 @@ class NodeFactory:
         return replace(self, init_params=scoped)
 
     def validate_node(self, config: Mapping[str, Any]) -> NodeExecutionType:
-        data = config["data"].model_dump()
+        data = self._data(config)
         kind = node_class(data)
         if kind is None or (data["type"] == "tool" and not self.strict):
             return NodeExecutionType.EXECUTABLE
@@ -67,7 +67,7 @@ class NodeFactory:
         return kind.execution_type
 
     def create_node(self, config: Mapping[str, Any]) -> Node:
-        key, data = config["id"], config["data"].model_dump()
+        key, data = config["id"], self._data(config)
         kind = node_class(data)
         build: Callable[..., Node]
         if self._is_replaced(kind, key, data):
@@ -81,6 +81,13 @@ class NodeFactory:
         if self.host.probing:
             steer(node, self.host, self.files)
         return node
+
+    def _data(self, config: Mapping[str, Any]) -> dict[str, Any]:
+        data = config["data"].model_dump()
+        if data["type"] == "start" and not self.strict:
+            # The inputs are already checked, and graphon would fetch a URL in an input's schema.
+            data["variables"] = []
+        return data
 
     def _is_replaced(self, kind: Any, key: str, data: Mapping[str, Any]) -> bool:
         if kind is None or data["type"] in ("tool", "human-input"):

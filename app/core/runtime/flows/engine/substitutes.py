@@ -9,6 +9,7 @@ from graphon.node_events.base import NodeRunResult
 from graphon.nodes.base.node import Node
 from graphon.variables.template_resolution import convert_template
 
+from ....flow.values import Ref
 from ..host import Host
 from ..placeholders import placeholder
 from ..trace import CannotRun
@@ -44,7 +45,7 @@ class StandIn(Node[BaseNodeData]):
 
     def _arguments(self, data: Mapping[str, Any]) -> dict[str, Any]:
         given: dict[str, Any] = {}
-        for section in ("tool_configurations", "tool_parameters", "agent_parameters"):
+        for section in ("tool_configurations", "tool_parameters", "agent_parameters", "arguments"):
             given |= data.get(section) or {}
         if selector := data.get("query_variable_selector"):
             given["query"] = {"type": "variable", "value": selector}
@@ -57,7 +58,7 @@ class StandIn(Node[BaseNodeData]):
     def _resolve(self, parameter: Any) -> Any:
         pool = self.runtime_state.variable_pool
         if not isinstance(parameter, dict) or "value" not in parameter:
-            return parameter
+            parameter = {"value": parameter}
         value = parameter["value"]
         if parameter.get("type") == "variable" and value:
             return pool.get(value)
@@ -80,7 +81,7 @@ def steer(node: Any, host: Host, files: Files) -> None:
         pool, selector = node.runtime_state.variable_pool, node.node_data.iterator_selector
         items = pool.get(selector)
         if items is not None and not items.value:
-            kind = node.node_data.get("iterator_input_type") or str(items.value_type)
+            kind = host.scope.type_of(Ref.of(selector))
             node.node_data.iterator_selector = [node.id, "placeholders"]
             kind = kind if kind.startswith("array") else "array[string]"
             pool.add(node.node_data.iterator_selector, files.admit(placeholder(kind)))
