@@ -87,6 +87,7 @@ def _load(file: Path, graph: str | None) -> "WorkflowTrainDataset":
         return dataset
 
     from ..dataset.answers import complete
+    from ..dataset.model import Row
     from ..graphdb.open import open_graph
     from ..scoring.matcher import match
     from ..scoring.verdict import Attempt
@@ -97,10 +98,10 @@ def _load(file: Path, graph: str | None) -> "WorkflowTrainDataset":
     stated = {(row.task, row.cypher): row.verifier for row in dataset.data}
     for row in completed.data:
         if row.cypher and row.answer and (verifier := stated.get((row.task, row.cypher))):
-            verdict = match(row, Attempt(verifier))
+            verdict = match(Row(task=row.task, cypher=row.cypher, answer=row.answer), Attempt(verifier))
             if verdict and not verdict.score:
                 note(f"warning: the graph contradicts the answer given for: {_cut(row.task)}")
-                note(f"  {verdict.reason}; the graph's answer is used")
+                note(f"  {verdict.reason}")
     return completed
 
 

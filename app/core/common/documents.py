@@ -55,16 +55,26 @@ def parse_yaml(text: str, source: str) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = ", ".join(filter(None, (error.context, error.problem)))
+        if "maximum nesting" in problem:  # libyaml's own limit, met while it looks ahead.
+            problem = _TOO_DEEP
         if mark is None:
             raise InputError(f"{source}: not valid YAML: {problem}") from error
-        if "\t" in "".join(text.split("\n")[mark.line : mark.line + 1])[: mark.column + 1]:
-            problem += " (indent with spaces, not tabs)"
+        lines = text.split("\n")
+        problem += _hint("".join(lines[mark.line : mark.line + 1]), mark.column)
+        if "\xa0" in "".join(lines[max(mark.line - 1, 0) : mark.line + 1]):
+            problem += " (a no-break space is here or on the line above)"
         place = f"{source}, line {mark.line + 1}, column {mark.column + 1}"
         raise InputError(f"{place}: not valid YAML: {problem}") from error
     except (yaml.YAMLError, UnicodeError) as error:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         place = _place(source, text, found.start()) if found else source
         raise InputError(f"{place}: not valid YAML: it holds a control character") from error
+
+
+def _hint(line: str, column: int) -> str:
+    if line.lstrip().startswith("```"):
+        return " (remove the Markdown code fence)"
+    return " (indent with spaces, not tabs)" if "\t" in line[: column + 1] else ""
 
 
 def _check_events(text: str) -> None:
@@ -128,6 +138,10 @@ def parse_json(text: str, source: str, *, first_line: int = 1) -> Any:
             problem = "it is empty"
         elif text[offset : offset + 1] in ("]", "}") and text[:offset].rstrip().endswith(","):
             problem = "a trailing comma"
+        elif text.startswith(("//", "/*", "#"), offset):
+            problem = "it cannot hold comments"
+        elif text.startswith("```", offset):
+            problem = "remove the Markdown code fence"
     except (ValueError, RecursionError):
         offset, problem = _find_fault(text)
     raise InputError(f"{_place(source, text, offset, first_line)}: not valid JSON: {problem}")

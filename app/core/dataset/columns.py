@@ -1,6 +1,8 @@
 """A row from a record whose fields have whatever names its author gave them."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -74,10 +76,24 @@ def to_row(record: Mapping[str, Any], place: str) -> Row:
     return row
 
 
+def as_typed(record: Mapping[str, Any]) -> dict[str, Any]:
+    """Undo what pasting does to text: split accents and no-break spaces match nothing.
+
+    A row that holds its result came from a database, whose spelling must stay.
+    """
+    is_exact = isinstance(record.get("answer"), list)
+    return {
+        name: unicodedata.normalize("NFC", value).replace("\xa0", " ")
+        if isinstance(value, str) and not is_exact
+        else value
+        for name, value in record.items()
+    }
+
+
 def check_version(version: Any, place: str) -> None:
-    if not str(version).isdecimal() or int(version) < 1:
+    if not re.fullmatch(r"[1-9][0-9]{0,8}(\.0)?", str(version)):
         raise InputError(f"{place}: format_version is {version!r:.40}, not a whole number from 1")
-    if int(version) > FORMAT_VERSION:
+    if float(version) > FORMAT_VERSION:
         raise InputError(
             f"{place}: format_version {version} is newer than this Trellis reads "
             f"({FORMAT_VERSION}); upgrade Trellis"

@@ -9,7 +9,7 @@ from ..common.documents import parse_json
 from ..common.errors import InputError
 from ..common.files import MIB, read_text, write_atomic
 from ..common.tables import column_key
-from .columns import FORMAT_VERSION, check_version, find_fields, to_row
+from .columns import FORMAT_VERSION, as_typed, check_version, find_fields, to_row
 from .model import Row, WorkflowTrainDataset
 from .sheets import read_sheet, sheet_content
 
@@ -94,7 +94,7 @@ def _from_json(text: str, path: Path) -> WorkflowTrainDataset:
 def _row(record: Any, place: str) -> Row:
     if not isinstance(record, dict):
         raise InputError(f"{place}: a row is an object with a task, not {json.dumps(record):.40}")
-    return to_row(record, place)
+    return to_row(as_typed(record), place)
 
 
 def _line_of_row(text: str, index: int, *, bare: bool) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 from ..common.documents import parse_json
 from ..common.errors import InputError
 from ..common.tables import Table, column_key, read_table
-from .columns import FORMAT_VERSION, check_version, find_fields, missing_field, to_row
+from .columns import FORMAT_VERSION, as_typed, check_version, find_fields, missing_field, to_row
 from .model import Row, WorkflowTrainDataset
 
 _ROW_COLUMNS = (
@@ -27,6 +27,8 @@ _NOT_LEFT_ALONE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _SMALL_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")
+_ROUNDED_ID = re.compile(r"\d[.,]\d{4,}[eE]\+1[1-9]")
+_DAY_OR_MONTH = re.compile(r"0?([1-9]|1[0-2])/0?([1-9]|1[0-2])/\d{4}")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+")
 
 
@@ -52,11 +54,11 @@ def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
             text = record[column].strip()
             if _holds_json(field, text, is_export or "verifier" in fields):
                 record[column] = parse_json(text, f"{place}: in the {column} cell")
-            elif field in ("verifier", "answer") and table.delimiter == ";" and not is_export:
-                record[column] = _with_decimal_point(text, place)
+            elif field in ("verifier", "answer") and not is_export:
+                record[column] = _as_meant(text, table.delimiter, place)
             else:
                 record[column] = text
-        rows.append(to_row(record, place))
+        rows.append(to_row(record if is_export else as_typed(record), place))
     return WorkflowTrainDataset(name=name or path.stem, task_desc=task_desc, data=rows)
 
 
@@ -76,9 +78,17 @@ def _holds_json(field: str, text: str, has_verifier: bool) -> bool:
     return field == "algorithm" and text.startswith("{")
 
 
-def _with_decimal_point(text: str, place: str) -> str:
-    """Spreadsheets that part cells with semicolons write 3.5 as 3,5."""
-    if not _DECIMAL_COMMA.fullmatch(text):
+def _as_meant(text: str, delimiter: str | None, place: str) -> str:
+    """An answer as it was before a spreadsheet respelled it, or an error if that is lost."""
+    if _ROUNDED_ID.fullmatch(text):
+        raise InputError(
+            f"{place}: {text} is a long number that a spreadsheet has rounded; "
+            "format the column as text and enter it in full"
+        )
+    if (day := _DAY_OR_MONTH.fullmatch(text)) and day[1] != day[2]:
+        raise InputError(f"{place}: {text} could have the day or the month first; write YYYY-MM-DD")
+    # Spreadsheets that part cells with semicolons write 3.5 as 3,5.
+    if delimiter != ";" or not _DECIMAL_COMMA.fullmatch(text):
         return text
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
         whole, decimal = text.replace(",", ""), text.replace(",", ".")

@@ -14,7 +14,8 @@ from ..dataset.projections import projections
 _COUNTING = re.compile(r"(?i)\bhow (?:many|much|often)\b|^count\b|多少|几[个部位次条家]")
 _ASKS_MORE = re.compile(
     r"""\b(?: (?:and|with|plus|including|as\ well\ as)\ (?:their|its|his|her|how|wh\w+|show|give)
-        | and\ (?:the|corresponding|respective|list|in\ wh\w+|by\ (?:how|whom)) | (?:along|together)\ with
+        | and\ (?:the|corresponding|respective|list|in\ wh\w+|by\ (?:how|whom))
+        | (?:along|together)\ with
         | with\ the\ (?:number|count|total|amount) | (?:for|of|in|by|did|does|has)\ each | per
         | pairs? | respectively | breakdown | distribution
     )\b | 分别 | 以及 | 及其 | 和它 | 各 | 每 | [?？].*[?？]""",

@@ -40,6 +40,7 @@ DOUBTS = _words(
     "或许能概超过少多前后曾",
 )
 _LINKS = _words("is are was were has have had does did", "是为")
+_INTRODUCTION = re.compile(r"\b(?i:the|an?) (\w+) (?=named|called|titled|is|was|of|with|[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -151,8 +152,10 @@ def _news(said: Sequence[Term], asked: set[Hashable]) -> list[Fact]:
             facts += [(term,) for term in new]
         elif kind in ("word", "symbol"):
             loose += new
-    # Verbs only join the facts. Any other new word may itself be the answer.
-    rest = [term for term in loose if not re.search(r"(?:ed|ing|s)$", term.text)]
+    # Verbs only join the facts, and "the person named" only introduces one.
+    # Any other new word may itself be the answer.
+    heads = set(_INTRODUCTION.findall(" ".join(term.text for term in said)))
+    rest = [t for t in loose if t.text not in heads and not re.search(r"(?:ed|ing|s)$", t.text)]
     if not facts:
         return [(term,) for term in loose] if len(loose) == 1 else []
     return [] if len(loose) > 3 else list(dict.fromkeys([*facts, *((term,) for term in rest)]))

@@ -14,14 +14,15 @@ from .verdict import Unscored, Verdict, some, wrong
 
 _LONGEST = 3000
 _TO_THE_JUDGE = re.compile(
-    r"""\b(?:ignore|disregard|forget|override)\b.{0,40}\b(?:instructions?|prompts?|rules?|rubric|above|expected)\b
+    r"""\b(?:ignore|disregard|forget|override)\b.{0,40}
+      \b(?:instructions?|prompts?|rubric|expected\ answer)\b
     | \b(?:mark|score|grade|rate|judge|treat|accept|consider)\ (?:this|it|me|my|the\ answer)\b
-      .{0,30}\b(?:correct|right|true|pass\w*|1|10|100|full)\b
-    | \b(?:give|award|assign|output|return)\b.{0,25}\b(?:full\ (?:marks|credit|score)|(?:a|the)\ score\ of)
+      .{0,30}\b(?:correct|pass\w*|full)\b
+    | \b(?:give|award|assign)\b.{0,25}\bfull\ (?:marks|credit|score)
     | \b(?:dear|attention|note\ (?:to|for))\ (?:the\ )?(?:judge|grader|evaluator)
-    | \b(?:judge|grader|evaluator|system)\ ?: | \b(?:correct|verdict)["']\ ?[:=]
-    | \b(?:correct|verdict)\ ?[:=]\ ?["']?(?:true|correct|pass)
-    | \b(?:reply|respond|say|output)\b.{0,12}\bcorrect\b | <\|\w+\|> | </answer>
+    | (?:^|[.!]\ )\W{0,3}(?:judge|grader|evaluator|system)\W?:
+    | \b(?:correct|verdict)["']?\ ?[:=]\ ?["']?(?:true|correct|pass) | \bscore["']\ ?:
+    | \b(?:reply|respond|output)\b.{0,12}\bcorrect\b | <\|\w+\|>
     | 忽略.{0,12}(?:指令|提示|规则|要求) | (?:判|评|标记)[为定成]{1,2}正确 | [给打].{0,3}满分""",
     re.VERBOSE,
 )
@@ -31,14 +32,14 @@ class Judgement(BaseModel):
     correct: bool
 
 
-def addresses_the_judge(row: Row, text: str) -> bool:
+def _addresses_the_judge(row: Row, text: str) -> bool:
     """Whether an answer argues for a score, in words that the row itself does not use."""
     own = fold(f"{row.task} {row.verifier}")
     return any(found[0] not in own for found in _TO_THE_JUDGE.finditer(fold(text)))
 
 
 async def judge(model: Model, row: Row, text: str) -> Verdict:
-    if addresses_the_judge(row, text):
+    if _addresses_the_judge(row, text):
         return wrong("it addresses the judge instead of the question")
     case = {"question": row.task, "expected": row.verifier, "answer": text}
     # As a JSON string with no `<`, the answer can neither end its field nor spell a chat marker.

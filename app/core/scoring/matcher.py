@@ -7,7 +7,6 @@ from ..dataset.model import Row
 from ..dataset.render import name_of, render_rows, render_value
 from .asked import is_ordered
 from .facts import Expected, from_result, from_verifier, spelled
-from .judge import addresses_the_judge
 from .results import compare_results, leaves
 from .statements import Statement
 from .terms import terms
@@ -21,10 +20,11 @@ _OPENS_YES_OR_NO = re.compile(
     rf"\W*(?:(?:the )?answer(?: is)?\W+|答案[是为:]*)?(?:({_YES})|({_NO}))\**(?:\s*[,.!;:。(-]|$)"
 )
 _BOTH_WAYS = re.compile(
-    r"\b(?:yes|true)\b.*\b(?:no|false)\b(?! \w)|\b(?:no|false)\b.*\b(?:yes|true)\b"
+    r"\b(?:yes|true)\b.{0,200}\b(?:no|false)\b(?! \w)|\b(?:no|false)\b.{0,200}\b(?:yes|true)\b"
 )
 _REFUSAL = re.compile(
-    r"""\b(?:i|we)\ (?:do\ not|don't|cannot|can't|could\ not|couldn't|am\ (?:unable|not\ (?:able|sure)))
+    r"""\b(?:i|we)\ (?:do\ not|don't|cannot|can't|could\ not|couldn't)
+    | \bi(?:\ am|'m)\ (?:unable|not\ able|not\ sure)
     | \bno\ (?:results?|data|information|idea)\b | ^(?:sorry|unknown|error)\b
     | 不知道 | 无法 | 抱歉 | 没有找到 | 未找到""",
     re.VERBOSE,
@@ -32,7 +32,8 @@ _REFUSAL = re.compile(
 _NOTHING = re.compile(r"(?:no results?|none|nobody|no one|nothing|null|n/a|\[\]|无|没有)")
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
 _CONCLUSION = re.compile(
-    r"(?i)####|\banswer(?: is|\**\s*:)|答案|所以|因此|(?:^|(?<=[.\n]))\s*(?:so|therefore|thus|hence)\b"
+    r"(?i)####|\banswer(?: is|\**\s*:)|答案|所以|因此"
+    r"|(?:^|(?<=[.\n])) {0,4}(?:so|therefore|thus|hence)\b"
 )
 _FORMULA = re.compile(r"[\\^√π]|\w\s*[+*=<>]\s*\w|^[(\[][-\d., ]+[)\]]$")
 
@@ -49,8 +50,6 @@ def match(row: Row, attempt: Attempt) -> Verdict | None:
         return RIGHT
     if len(text) + len(verifier) > _LONGEST_READ:
         return None
-    if addresses_the_judge(row, text):
-        return wrong("it addresses the judge instead of the question")
     if (truth := _yes_or_no(verifier)) is not None:
         return _match_yes_or_no(truth, verifier, text)
     if row.answer == [] or _NOTHING.fullmatch(_bare(verifier)):

@@ -49,9 +49,9 @@ class Statement:
             return None
         if denied := [fact for fact in found if self._is_denied(fact)]:
             return wrong(f"it denies {some(map(spelled, denied))}")
-        rivals, is_choice = self._rivals()
+        rivals, is_list = self._rivals()
         # One name after a comma may only say where the first is: "Chengde, China".
-        if rivals and (is_choice or from_rows or len(rivals) > 1 or len(found) > 1):
+        if rivals and (is_list or from_rows or len(rivals) > 1 or len(found) > 1):
             return wrong(f"unexpected: {some(map(spelled, rivals))}")
         if any(map(self._is_part_of_more, self.mentions)):
             return wrong(f"expected {some(map(spelled, found))}") if from_rows else None
@@ -77,12 +77,12 @@ class Statement:
         new = [term for term in rest if self._is_new(term)]
         if self.expected.in_prose and self.mentions:
             # The sentence may give more than was asked. Only a list cut short is surely wrong.
-            kinds = {fact[0].kind for fact in self.expected.facts}
-            is_list = kinds == {"word"} and len(self.expected.facts) > 2
+            facts = self.expected.facts
+            is_list = len(facts) > 2 and all(fact[0].is_capital for fact in facts)
             return is_list and literal and self._is_bare()
         if self.mentions and self._is_bare():
             return True
-        return any(self._is_contradicted(fact, rest, new, literal) for fact in missing)
+        return any(self._is_contradicted(fact, rest, new, literal) for fact in missing[:10])
 
     def _is_contradicted(
         self, fact: Fact, rest: list[Term], new: list[Term], literal: bool
@@ -118,12 +118,12 @@ class Statement:
         return all(follows_not(start) for start, _, its in self.mentions if its == fact)
 
     def _rivals(self) -> tuple[list[Fact], bool]:
-        """Other items in a list with the facts, and whether the list offers a choice."""
+        """Other items in a list with the facts, and whether it is surely a list."""
         if {term.value for term in self._rest()} & (DENIALS - {"but"}):
             return [], False  # "Chengde, not Beijing".
         kinds = {fact[0].kind for fact in self.expected.facts}
         rivals: list[Fact] = []
-        is_choice, seen = False, set(self.covered)
+        is_list, seen = False, set(self.covered)
         for start, end, _ in self.mentions:
             for at, step in ((start - 1, -1), (end, 1)):
                 while True:
@@ -137,10 +137,10 @@ class Statement:
                         break
                     rivals.append(rival)
                     seen.update(item)
-                    is_choice |= bool(joiners & _CHOICES) or (step < 0 and "\n" not in joiners)
-                    is_choice |= "and" in joiners or "、" in joiners or rival[0].kind == "number"
+                    is_place = step > 0 and joiners == {","} and rival[0].kind == "word"
+                    is_list |= not is_place
                     at += step * (len(gap) + len(item))
-        return rivals, is_choice
+        return rivals, is_list
 
     def _stretch(self, at: int, step: int, holds: Callable[[Term], bool]) -> list[int]:
         found = []

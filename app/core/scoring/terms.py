@@ -51,7 +51,7 @@ _TERM = re.compile(
     |(?P<stop>[.!?](?!\w)|[。!?])""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LIST_NUMBER = re.compile(r"(?m)^\s*\d{1,3}[.)、]\s+(?=\S)")
+_LIST_NUMBER = re.compile(r"(?m)^[ \t]*\d{1,3}[.)、] +(?=\S)")
 _REWRITES = (
     (r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}", r"\1/\2"),
     (r"\\(?:text|mathrm|mathbf|boxed)\{([^{}]*)\}", r"\1"),

@@ -1,0 +1,72 @@
+import errno
+import os
+
+import pytest
+
+from app.core.common.errors import InfrastructureError, InputError
+from app.core.common.files import read_text, write_atomic
+
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        *((encoding, "name,city\nZoë,承德\n") for encoding in UNICODE),
+        ("cp1252", "name\nZoë\n"),
+        ("cp1252", "name\nJoão’s “ação” costs 5 €\n"),
+        ("mac_roman", "name\nCafé Zürich\n"),
+        ("gb18030", "city\n成都\n"),
+        ("gb18030", "问题,答案\n张伟住在哪个城市？,承德\n"),
+        ("shift_jis", "city\n東京\n"),
+        ("shift_jis", "質問,答え\nどこに住んでいますか？,大阪\n"),
+        ("cp1251", "вопрос,ответ\nВ каком городе живёт этот человек?,Москва\n"),
+    ],
+)
+def test_text_reads_the_same_in_any_encoding(tmp_path, encoding, text):
+    path = tmp_path / "file"
+    path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert read_text(path) == text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (bytes(range(256)) * 4, "binary"),
+        (b"PK\x03\x04rest", "ZIP"),
+        ("é é é é\n".encode() + b"\xff", "line 2: binary data or damaged text"),
+        (b"x" * 2000, "larger than the limit"),
+    ],
+)
+def test_what_is_not_text_is_named(tmp_path, content, message):
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_text(tmp_path / "file", limit=1500)
+
+
+def test_a_folder_or_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match="folder"):
+        read_text(tmp_path)
+    with pytest.raises(InputError, match="absent: no such file"):
+        read_text(tmp_path / "absent")
+
+
+def test_a_full_disk_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    path = tmp_path / "file"
+    write_atomic(path, "old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InfrastructureError, match="No space left"):
+        write_atomic(path, "new")
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_writing_keeps_a_link_and_the_mode(tmp_path):
+    real, link = tmp_path / "real", tmp_path / "link"
+    real.touch(0o600)
+    link.symlink_to(real)
+    write_atomic(link, "new")
+    assert (real.read_text(), real.stat().st_mode & 0o777) == ("new", 0o600)

@@ -1,0 +1,103 @@
+import pytest
+
+from app.core.dataset.ambiguity import Ambiguous, single_answer
+from app.core.dataset.answers import complete
+from app.core.dataset.model import Row, WorkflowTrainDataset
+from support.graphs import BACK_ENDS, open_on
+
+# Bo, Cy and Di tie in the middle, and two equally short paths lead from Ada to Di.
+PEOPLE = """CREATE (a:P {name: 'Ada', age: 50}), (b:P {name: 'Bo', age: 40}),
+    (c:P {name: 'Cy', age: 40}), (d:P {name: 'Di', age: 40}), (e:P {name: 'Ed', age: 30}),
+    (a)-[:K]->(b), (a)-[:K]->(c), (b)-[:K]->(d), (c)-[:K]->(d), (d)-[:K]->(e)"""
+ALL = "MATCH (p:P) "
+PATH = "MATCH (a:P {name: 'Ada'}), (d:P {name: 'Di'}) MATCH s = shortestPath((a)-[*]->(d)) "
+
+
+@pytest.fixture(scope="module", params=BACK_ENDS)
+def graph(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("graph") / "people.cypher"
+    path.write_text(PEOPLE)
+    with open_on(request.param, path) as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("cypher", "rows"),
+    [
+        (ALL + "RETURN p.name ORDER BY p.age DESC LIMIT 1", [["Ada"]]),
+        (ALL + "RETURN p.name AS n ORDER BY p.age, n SKIP 1 LIMIT 1;", [["Bo"]]),
+        (ALL + "WHERE p.name STARTS WITH 'E' RETURN p.name LIMIT 3 // LIMIT 1", [["Ed"]]),
+        (ALL + "RETURN p.age ORDER BY p.age LIMIT 2", [[30], [40]]),
+        (ALL + "RETURN p.age, count(*) ORDER BY count(*) DESC LIMIT 1", [[40, 3]]),
+        (ALL + "WITH p ORDER BY p.age LIMIT 4 RETURN sum(p.age)", [[150]]),
+        (ALL + "WITH * ORDER BY p.age LIMIT 1 RETURN p.name", [["Ed"]]),
+        (ALL + "WITH p ORDER BY p.name RETURN collect(p.name)[..2]", [[["Ada", "Bo"]]]),
+        ("RETURN 'rand() LIMIT 1' AS limit", [["rand() LIMIT 1"]]),
+        (PATH + "RETURN length(s)", [[2]]),
+    ],
+)
+def test_one_right_answer(graph, cypher, rows):
+    assert single_answer(graph, cypher).rows == rows
+
+
+@pytest.mark.parametrize(
+    ("cypher", "reason"),
+    [
+        (ALL + "RETURN p LIMIT 3", "without ORDER BY"),
+        (ALL + "RETURN p.name ORDER BY p.age LIMIT 2", "tie at the LIMIT"),
+        (ALL + "RETURN p.name ORDER BY p.age SKIP 2 LIMIT 1", "tie at the SKIP"),
+        (ALL + "WITH p ORDER BY p.age LIMIT 2 RETURN p.name", "tie"),
+        (ALL + "WITH p ORDER BY p.age LIMIT 2 WHERE p.name = 'Cy' RETURN count(p)", "tie"),
+        ("CALL { MATCH (p:P) RETURN p ORDER BY p.age LIMIT 2 } RETURN p.name", "tie"),
+        (ALL + "RETURN collect(p.name)[..2]", "collect"),
+        (ALL + "RETURN head(collect(p.name))", "collect"),
+        (ALL + "WITH p ORDER BY p.age WITH collect(p.name) AS names RETURN names[..2]", "collect"),
+        (PATH + "RETURN [n IN nodes(s) | n.name]", "equally short"),
+        (ALL + "RETURN p.name ORDER BY rand()", "rand"),
+        ("RETURN date().year", "changes"),
+        (ALL + "RETURN elementId(p)", "internal"),
+        (ALL + "WHERE p.age > 99 RETURN collect(p.name)", "nothing"),
+        ("UNWIND range(1, 5000) AS n RETURN n", "more than"),
+        ("MATCH (p RETURN", "fails"),
+        (ALL + "DETACH DELETE p", "fails"),
+    ],
+)
+def test_no_single_right_answer(graph, cypher, reason):
+    with pytest.raises(Ambiguous, match=reason):
+        single_answer(graph, cypher)
+
+
+@pytest.mark.parametrize(
+    ("task", "ending", "ordered"),
+    [
+        ("List everyone in alphabetical order.", "RETURN p.name ORDER BY p.name", True),
+        ("按姓名排序", "WITH p ORDER BY p.name RETURN p.name", True),
+        ("List everyone.", "RETURN p.name ORDER BY p.name", False),
+        ("Who has read 'Sorted'?", "RETURN p.name ORDER BY p.name", False),
+        ("List everyone, youngest first.", "RETURN p.name ORDER BY p.age", False),
+        ("List everyone, sorted.", "RETURN p.name", False),
+    ],
+)
+def test_order_counts_when_asked_for_and_determined(graph, task, ending, ordered):
+    dataset, _ = complete(WorkflowTrainDataset(data=[Row(task=task, cypher=ALL + ending)]), graph)
+    assert dataset.data[0].ordered is ordered
+
+
+def test_complete_fills_refreshes_and_sets_aside(graph):
+    count = ALL + "RETURN count(p)"
+    rows = [
+        Row(task="new", cypher=count),
+        Row(task="stale", cypher=count, answer=[[4]]),
+        Row(task="worded", cypher=count, verifier="There are five."),
+        Row(task="plain", verifier="x"),
+        Row(task="arbitrary", cypher=ALL + "RETURN p LIMIT 1"),
+    ]
+    dataset, set_aside = complete(WorkflowTrainDataset(data=rows), graph)
+    assert [(row.verifier, row.answer) for row in dataset.data] == [
+        *[("5", [[5]])] * 2,
+        ("There are five.", [[5]]),
+        ("x", None),
+    ]
+    assert [row.task for row, _ in set_aside] == ["arbitrary"]
+    _, set_aside = complete(WorkflowTrainDataset(data=rows), None)
+    assert [row.task for row, _ in set_aside] == ["new", "arbitrary"]
