@@ -126,12 +126,12 @@ def _fix_one(source: Path, target: Path, to: str) -> dict[str, Any]:
     try:
         reading, changes = read_file(source).repaired()
         content, losses = render(reading.flow, to)
+        left = reading.findings()
     except InputError as error:
         findings = [asdict(unreadable(error, source))]
         empty = {"out": None, "changes": [], "losses": []}
         return {"file": str(source), "status": "unreadable", **empty, "findings": findings}
     write_atomic(target, content)
-    left = reading.findings()
     faulty = any(one.severity == "error" for one in left)
     return {
         "file": str(source),

@@ -16,7 +16,7 @@ class Edge(Part):
     source: str
     target: str
     port: str = MAIN_PORT
-    carried: dict[str, Any] = {}
+    carried: dict[str, dict[Any, Any]] = {}
 
     @classmethod
     def parse(cls, text: str) -> "Edge | None":
@@ -45,7 +45,7 @@ class Flow(Part):
     conversation: dict[str, Variable] = {}
     nodes: tuple[Node, ...] = ()
     edges: tuple[Edge, ...] = ()
-    carried: dict[str, Any] = {}
+    carried: dict[str, dict[Any, Any]] = {}
 
     def node(self, node_id: str) -> Node:
         """One node, by a scan. `Scope.nodes` is the index, for many look-ups."""

@@ -41,7 +41,7 @@ class Node(Part):
     parent: str = ""
     """The iteration or loop that this node is inside."""
     on_error: Literal["fail-branch", "default-value"] | None = None
-    carried: dict[str, Any] = {}
+    carried: dict[str, dict[Any, Any]] = {}
     """By platform, what its file said beyond these fields. Only that platform's writer reads it."""
 
     needs: ClassVar[tuple[str, ...]] = ()

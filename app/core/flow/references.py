@@ -100,6 +100,10 @@ def map_refs(node: N, change: Callable[[Ref], Ref], field: str | None = None) ->
     )
 
 
+def swap_ref(node: N, old: Ref, new: Ref, field: str | None = None) -> N:
+    return map_refs(node, lambda ref: new if ref == old else ref, field)
+
+
 def rename(flow: Flow, names: Mapping[str, str]) -> Flow:
     """Change node ids everywhere, including selectors in data that is only carried."""
     if not names:

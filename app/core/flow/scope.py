@@ -1,8 +1,10 @@
 """A flow, indexed: what runs before what, and which variables each node can see."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, reduce
+from itertools import count
+from operator import and_, or_
 
 from .model import Edge, Flow
 from .nodes import Aggregator, Container, Gives, Marker, Node, Start
@@ -41,6 +43,10 @@ class Scope:
             "env": {name: one.type for name, one in flow.environment.items()},
             "conversation": {name: one.type for name, one in flow.conversation.items()},
         }
+        self._variables = self.globals | {
+            name: {**node.gives(), **node.lends(), **(_ON_ERROR if node.on_error else {})}
+            for name, node in self.nodes.items()
+        }
         self._bit = {name: 1 << index for index, name in enumerate(self.nodes)}
         self._types: dict[Ref, str] = {}
 
@@ -48,7 +54,7 @@ class Scope:
     def order(self) -> list[str]:
         """Every id, each after its predecessors. Those in or after a cycle come last."""
         waiting = {name: len(edges) for name, edges in self.incoming.items()}
-        ready = deque(name for name, count in waiting.items() if not count)
+        ready = deque(name for name, left in waiting.items() if not left)
         order = []
         while ready:
             order.append(ready.popleft())
@@ -56,7 +62,7 @@ class Scope:
                 waiting[edge.target] -= 1
                 if not waiting[edge.target]:
                     ready.append(edge.target)
-        return order + [name for name, count in waiting.items() if count]
+        return order + [name for name, left in waiting.items() if left]
 
     @cached_property
     def back_edges(self) -> list[Edge]:
@@ -133,56 +139,47 @@ class Scope:
         return any(self._ancestors[name] & bit for name in (later, *self.containers(later)))
 
     @cached_property
-    def _routes(self) -> dict[str, dict[str, frozenset[str]]]:
-        """For each node, the branching nodes on every way to it, and the ports that lead there."""
-        routes: dict[str, dict[str, frozenset[str]]] = {}
-        for name in self.order:
-            merged: dict[str, frozenset[str]] | None = None
-            for edge in self.incoming[name]:
-                if edge.source not in self.reachable:
-                    continue
-                way = routes.get(edge.source, {})
-                if len(self.nodes[edge.source].ports()) > 1:
-                    way = {**way, edge.source: frozenset([edge.port])}
-                if merged is not None and merged is not way:
-                    way = {
-                        fork: ports
-                        for fork in merged.keys() & way.keys()
-                        if len(ports := merged[fork] | way[fork]) < len(self.nodes[fork].ports())
-                    }
-                merged = way
-            routes[name] = merged or {}
-        return routes
+    def _port_bits(self) -> dict[str, dict[str, int]]:
+        bits = (1 << index for index in count())
+        forks = (node for node in self.nodes.values() if len(node.ports()) > 1)
+        return {node.id: {port: next(bits) for port in node.ports()} for node in forks}
 
-    def forks(self, node_id: str) -> Collection[str]:
+    @cached_property
+    def _skipped_by(self) -> dict[str, int]:
+        """For each node, the ports that leave it out of a run if they are taken."""
+        every = {fork: sum(bits.values()) for fork, bits in self._port_bits.items()}
+        masks: dict[str, int] = {}
+        for name in self.order:
+            ways = [
+                masks.get(edge.source, 0) | (every[edge.source] & ~taken if taken else 0)
+                for edge in self.incoming[name]
+                if edge.source in self.reachable
+                for taken in [self._port_bits.get(edge.source, {}).get(edge.port)]
+            ]
+            masks[name] = reduce(and_, ways) if ways else 0
+        return {
+            name: reduce(or_, (masks[outer] for outer in self.containers(name)), mask)
+            for name, mask in masks.items()
+        }
+
+    def forks(self, node_id: str) -> list[str]:
         """The branching nodes that decide whether this one runs."""
-        return self._routes[node_id].keys()
+        mask = self._skipped_by[node_id]
+        return [fork for fork, bits in self._port_bits.items() if mask & sum(bits.values())]
 
     def exclusive(self, one: str, other: str) -> bool:
         """Whether two nodes are on different branches, so that no run has both."""
-        theirs = self._routes[other]
-        return any(
-            fork in theirs and not ports & theirs[fork]
-            for name in (one, *self.containers(one))
-            for fork, ports in self._routes[name].items()
-        )
+        either = self._skipped_by[one] | self._skipped_by[other]
+        forks = self._port_bits.values() if either else ()
+        return any(all(either & bit for bit in bits.values()) for bits in forks)
 
     def may_skip(self, source: str, user: str) -> bool:
         """Whether some run reaches `user` by a branch that passes `source` by."""
-        ours: dict[str, frozenset[str]] = {}
-        for name in (user, *self.containers(user)):
-            ours.update(self._routes[name])
-        return any(
-            not (fork in ours and ours[fork] <= ports)
-            for fork, ports in self._routes[source].items()
-        )
+        return bool(self._skipped_by[source] & ~self._skipped_by[user])
 
     def variables(self, node_id: str) -> Gives:
         """Everything that a node, or `sys`, `env` or `conversation`, defines."""
-        node = self.nodes.get(node_id)
-        if node is None:
-            return self.globals.get(node_id, {})
-        return {**node.gives(), **node.lends(), **(_ON_ERROR if node.on_error else {})}
+        return self._variables.get(node_id, {})
 
     @cached_property
     def names(self) -> dict[str, list[str]]:

@@ -12,6 +12,7 @@ from ..common.findings import Finding
 from ..flow.changes import Change, Slip
 from ..flow.checks import check
 from ..flow.model import Flow
+from ..flow.repairs import repair
 from . import chat2workflow, coze, dify, form
 
 MAX_FLOW_BYTES = 64 * MIB
@@ -36,10 +37,8 @@ class Reading:
         return Reading(self.flow, self.format)
 
     def repaired(self) -> tuple["Reading", list[Change]]:
-        from ..flow.repairs import repair
-
         flow, completions = dify.mend(self.flow)
-        flow, changes = repair(flow)
+        flow, changes = repair(flow, miswritten=any(s.severity == "error" for s in self.slips))
         return Reading(flow, self.format), [s.change for s in self.slips] + completions + changes
 
 

@@ -35,6 +35,8 @@ def _assignments(main: ast.AST) -> Mapping[str, list[ast.AST | None]]:
     for one in ast.walk(main):
         if isinstance(one, ast.Assign):
             values.update({id(target): one.value for target in one.targets})
+        elif isinstance(one, ast.AugAssign) and isinstance(one.value, ast.JoinedStr):
+            values[id(one.target)] = one.value
         elif isinstance(one, ast.For | ast.comprehension):
             values[id(one.target)] = one
         elif isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store):

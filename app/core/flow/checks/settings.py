@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from ...common.findings import Finding
-from ..nodes import Aggregator, Classifier, End, Llm, Loop, Node, Prompted, Unknown
+from ..nodes import Aggregator, Assigner, Classifier, End, Llm, Loop, Node, Prompted, Unknown
 from ..scope import Scope
 from ..values import is_array
 from .codes import error, warning
 
 _ROLES = ("system", "user", "assistant", "completion")
+_OPERATIONS = (
+    *("over-write", "set", "clear", "append", "extend", "remove-first", "remove-last"),
+    *("+=", "-=", "*=", "/="),
+)
 
 
 def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
@@ -47,6 +51,13 @@ def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
             yield error("missing-setting", node.id, "variables is empty", "fill it in")
         case End() if not node.outputs:
             yield warning("missing-setting", node.id, "there are no outputs", "name the results")
+        case Assigner():
+            for one in node.assignments:
+                if not one.target:
+                    yield error("missing-setting", node.id, "a target is empty", "name a variable")
+                if one.operation not in _OPERATIONS:
+                    fix = f"use one of {', '.join(_OPERATIONS)}"
+                    yield error("invalid-value", node.id, f"no operation is {one.operation!r}", fix)
         case Loop() if node.count < 0:
             yield error("invalid-value", node.id, f"count is {node.count}", "use 1 or more")
 

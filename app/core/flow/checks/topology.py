@@ -92,21 +92,12 @@ def _connections(node: Node, scope: Scope, is_left: bool) -> Iterator[Finding]:
             yield warning("unreachable", node.id, "no run reaches it", "connect it, or remove it")
     elif len(node.ports()) > 1:
         for edge in scope.outgoing[node.id]:
-            if (
-                not scope.may_skip(edge.target, node.id)
-                and not any(
-                    other.source == node.id or scope.precedes(node.id, other.source)
-                    for other in scope.incoming[edge.target]
-                    if other is not edge
-                )
-                and len(scope.incoming[edge.target]) > 1
-            ):
-                message = (
-                    f"{edge.target} runs whichever branch is taken, since another edge enters it"
-                )
-                yield warning(
-                    "bypassed-branch", node.id, message, "put that step before the branch"
-                )
+            others = scope.incoming[edge.target]
+            other = others[others[0] is edge].source if len(others) == 2 else node.id
+            is_apart = other != node.id and not scope.precedes(node.id, other)
+            if is_apart and other in scope.reachable and not scope.may_skip(other, node.id):
+                message = f"{edge.target} runs whichever branch is taken, since {other} leads to it"
+                yield warning("bypassed-branch", node.id, message, f"put {other} before {node.id}")
         used = {edge.port for edge in scope.outgoing[node.id]}
         for port in node.ports():
             if port not in used:

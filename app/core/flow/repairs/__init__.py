@@ -6,7 +6,7 @@ from ..changes import Change
 from ..checks import check
 from ..model import Flow
 from ..scope import Scope
-from . import edges, programs, references, structure, values
+from . import adapters, edges, programs, references, structure, templates, values
 from .draft import Draft
 
 # Structure comes first, since what a reference can mean depends on it.
@@ -23,7 +23,7 @@ _REPAIRS: tuple[Callable[[Draft], None], ...] = (
     values.respell_choices,
     values.respell_operators,
     programs.mend_syntax,
-    programs.bind_placeholders,
+    templates.mend_templates,
     programs.match_signatures,
     programs.match_returns,
     programs.import_modules,
@@ -31,17 +31,19 @@ _REPAIRS: tuple[Callable[[Draft], None], ...] = (
     references.retarget,
     edges.connect_sources,
     programs.widen_parameters,
-    values.join_chart_data,
+    adapters.join_chart_data,
+    adapters.convert_inputs,
     structure.add_end,
 )
 _MAX_ROUNDS = 200
 
 
-def repair(flow: Flow) -> tuple[Flow, list[Change]]:
-    """Repeat until nothing more applies. A flow with no errors is returned as it is."""
+def repair(flow: Flow, *, miswritten: bool = False) -> tuple[Flow, list[Change]]:
+    """Repeat until nothing more applies. A flow with no errors is returned as it is, unless
+    its file was `miswritten`, so that its reader has already had to mend it."""
     findings = check(flow)
     changes: list[Change] = []
-    if not any(finding.severity == "error" for finding in findings):
+    if not miswritten and not any(finding.severity == "error" for finding in findings):
         return flow, changes
     for _ in range(_MAX_ROUNDS):
         draft = Draft(Scope(flow), findings)

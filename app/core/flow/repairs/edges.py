@@ -58,8 +58,15 @@ def drop_backward(draft: Draft) -> None:
 
 
 def renumber_ports(draft: Draft) -> None:
+    for index, edge in enumerate(draft.edges):
+        only = draft.scope.nodes[edge.source].ports()
+        if only == (MAIN_PORT,) and edge.port.startswith("port_"):
+            draft.edges[index] = new = Edge(source=edge.source, target=edge.target)
+            draft.did("unknown-port", edge.source, f"replaced the edge {edge} with {new}")
+    if draft.changes:
+        draft.edges = list({edge.key: edge for edge in draft.edges}.values())
     for node in draft.faulty("unknown-port"):
-        edges, ports = draft.scope.outgoing[node.id], node.branches()
+        edges, ports = [e for e in draft.edges if e.source == node.id], node.branches()
         used = dict.fromkeys(edge.port for edge in edges)
         wrong = [port for port in used if port not in node.ports()]
         free = [port for port in ports if port not in used]
@@ -99,11 +106,12 @@ def _sources(node: Node, scope: Scope) -> list[Node]:
 
 
 def _needed(scope: Scope) -> list[Node]:
-    """What runs, and what that depends on. A node that was merely set aside stays aside."""
+    """What runs, and what that depends on. Only in an editor are nodes set aside on purpose."""
+    if not scope.flow.carried:
+        return [scope.nodes[name] for name in scope.order]
     ends = [node for node in scope.nodes.values() if node.type in ("end", "answer")]
-    if any(node.id in scope.reachable for node in ends) and scope.flow.carried:
-        ends = []
-    pending = [*ends, *(scope.nodes[name] for name in scope.reachable)]
+    pending = [scope.nodes[name] for name in scope.reachable]
+    pending += [] if any(node.id in scope.reachable for node in ends) else ends
     seen = {node.id for node in pending}
     while pending:
         node = pending.pop()
@@ -133,7 +141,8 @@ def connect_sources(draft: Draft) -> None:
             # An edge straight into a branch would run it whichever way the fork went.
             target = levels[source.parent]
             if not isinstance(node, End):
-                forks = (fork for fork in scope.forks(target) if fork not in scope.forks(source.id))
+                forks = {*scope.forks(target)} - {*scope.forks(source.id)}
+                forks &= {one.id for one in scope.children[source.parent]}
                 target = min(forks, key=scope.order.index, default=target)
             if not scope.precedes(source.id, target) and (new := draft.connect(source.id, target)):
                 draft.did("not-upstream", node.id, f"added the edge {new}", guess=True)

@@ -1,4 +1,4 @@
-"""Repairs of code and templates. They mend spelling and wiring, and leave the logic alone."""
+"""Repairs of code. They mend spelling and wiring, and leave the logic alone."""
 
 import ast
 import re
@@ -9,14 +9,11 @@ from difflib import get_close_matches
 
 from ..checks.code import Program, fits, parse_python, returned_keys
 from ..checks.code_types import type_of
-from ..checks.templates import parse_template
-from ..nodes import Code, Extractor, Template
-from ..references import fresh_name, map_refs
-from ..values import DATA_TYPES, PLACEHOLDER, Ref
+from ..nodes import Code, Extractor
+from ..references import map_refs
+from ..values import DATA_TYPES, Ref
 from .draft import Draft
 from .references import by_name
-
-_IN_TEMPLATE = re.compile(rf"{PLACEHOLDER.pattern}|\{{\{{#(\w+)#\}}\}}")
 
 
 def _programs(draft: Draft, code: str) -> Iterator[tuple[Code, Program]]:
@@ -51,37 +48,6 @@ def mend_syntax(draft: Draft) -> None:
                 draft.put(node.but(code=code))
                 draft.did("code-syntax", node.id, message, guess=True)
                 break
-
-
-def bind_placeholders(draft: Draft) -> None:
-    """A template sees only its own variables, so Dify's placeholders must become such."""
-    for node in draft.faulty("template-syntax", "template-variable"):
-        if not isinstance(node, Template):
-            continue
-        variables, text = dict(node.variables), node.template
-        for found in reversed(list(_IN_TEMPLATE.finditer(text))):
-            name = found[2]
-            if found[1]:
-                ref = Ref.of(found[1].replace("'", "").replace('"', ""))
-                name = next((key for key, bound in variables.items() if bound == ref), "")
-                wanted = ref.path[-1] if ref.path[-1].isidentifier() else "value"
-                name = name or fresh_name(wanted, set(variables))
-                variables[name] = ref
-            before = text[: found.start()]
-            in_tag = before.rfind("{%") > before.rfind("%}")
-            text = before + (name if in_tag else f"{{{{ {name} }}}}") + text[found.end() :]
-        parsed = parse_template(text)
-        if isinstance(parsed, str):
-            continue
-        unbound = sorted(parsed[1] - variables.keys())
-        guessed = {name: ref for name in unbound if (ref := by_name(name, node, draft.scope))}
-        if text != node.template and len(guessed) < len(unbound):
-            continue  # It would compile, and then print nothing where a value was wanted.
-        draft.put(node.but(template=text, variables=variables | guessed))
-        if text != node.template:
-            draft.did("template-syntax", node.id, "turned its placeholders into Jinja variables")
-        for name, ref in guessed.items():
-            draft.did("template-variable", node.id, f"bound {name} to {ref}", guess=True)
 
 
 def match_signatures(draft: Draft) -> None:

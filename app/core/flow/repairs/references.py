@@ -6,7 +6,7 @@ from functools import partial
 
 from ..checks.variables import near_placeholders, reference_fault
 from ..nodes import End, Iteration, Marker, Node, Start, Unknown
-from ..references import Use, map_refs, map_texts, uses
+from ..references import Use, map_texts, swap_ref, uses
 from ..scope import Scope
 from ..values import Ref
 from .draft import Draft
@@ -65,15 +65,32 @@ def retarget(draft: Draft) -> None:
             if fault is None or fault.severity != "error":
                 continue
             new = _meant(node, use, fault.code, scope)
+            if new is None and fault.code == "out-of-scope":
+                new = _collect_instead(draft, use.ref)
             if new and new != use.ref:
-                mended = map_refs(mended, partial(_swapped, use.ref, new), use.field)
+                mended = swap_ref(mended, use.ref, new, use.field)
                 message = f"in {use.field}, replaced {use.ref} with {new}"
                 draft.did(fault.code, node.id, message, guess=True)
-        draft.put(mended)
+        if mended is not node:
+            draft.put(mended)
 
 
-def _swapped(old: Ref, new: Ref, ref: Ref) -> Ref:
-    return new if ref == old else ref
+def _collect_instead(draft: Draft, wanted: Ref) -> Ref | None:
+    """Have an iteration gather what is wanted after it, if nothing uses what it gathers now."""
+    scope = draft.scope
+    iteration = scope.nodes.get(scope.nodes[wanted.node].parent)
+    if not isinstance(iteration, Iteration) or iteration not in draft.nodes:
+        return None
+    output = Ref(iteration.id, ("output",))
+    if _is_used(output, scope):
+        return None
+    draft.put(iteration.but(collect=wanted))
+    draft.did("out-of-scope", iteration.id, f"set collect to {wanted}", guess=True)
+    return output
+
+
+def _is_used(ref: Ref, scope: Scope) -> bool:
+    return any(use.ref == ref for node in scope.nodes.values() for use in uses(node))
 
 
 def main_result(node: Node) -> Ref | None:
@@ -163,7 +180,7 @@ def _without_variable(node: Node, ref: Ref, source: Node, scope: Scope) -> Ref |
         return Ref(found.node, ref.path)
     if isinstance(source, End):
         return source.outputs.get(ref.variable) or None
-    if (main := main_result(source)) and not _is_another_value(node, ref, main, scope):
+    if (main := main_result(source)) and not _is_another_value(ref, main, scope):
         return Ref(source.id, (*main.path, *ref.path[1:]))
     alike = [
         Ref(source.id, (name,)) for name in given if name in ref.variable or ref.variable in name
@@ -177,8 +194,8 @@ def _without_variable(node: Node, ref: Ref, source: Node, scope: Scope) -> Ref |
     return Ref(only[0].node, (*only[0].path, *ref.path[1:])) if len(only) == 1 else None
 
 
-def _is_another_value(node: Node, ref: Ref, main: Ref, scope: Scope) -> bool:
+def _is_another_value(ref: Ref, main: Ref, scope: Scope) -> bool:
     """Whether the flow shows that `ref` is something besides the one result of its node."""
     if isinstance(scope.nodes[ref.node], Start):
-        return any(use.ref == main for one in scope.nodes.values() for use in uses(one))
-    return False
+        return _is_used(main, scope)
+    return ref.variable in ("file", "files") and "file" not in scope.type_of(main)

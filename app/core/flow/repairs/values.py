@@ -7,11 +7,9 @@ from typing import TypeVar
 
 from ..checks.conditions import condition_operators, filter_operators
 from ..checks.settings import invalid_choices
-from ..model import Edge
-from ..nodes import Chart, Code, IfElse, ListOperator, Loop, Node, Template
+from ..nodes import Code, IfElse, ListOperator, Loop, Node
 from ..parts import Condition, Filter
-from ..references import map_refs
-from ..values import FILE_KINDS, Ref, is_array, item_of, placeholders
+from ..values import FILE_KINDS, item_of
 from .draft import Draft
 
 T = TypeVar("T", Condition, Filter)
@@ -104,29 +102,3 @@ def respell_operators(draft: Draft) -> None:
             draft.put(
                 node.but(filters=tuple(mended(node, f, allowed(f.key)) for f in node.filters))
             )
-
-
-def join_chart_data(draft: Draft) -> None:
-    """Put a template before a chart, to spell an array as the chart tool reads it."""
-    for node in draft.faulty("bad-tool-input"):
-        refs = placeholders(f"{node.data} {node.labels}") if isinstance(node, Chart) else []
-        for ref in dict.fromkeys(refs):
-            found = draft.scope.type_of(ref)
-            if not is_array(found) or item_of(found) not in ("number", "string"):
-                continue
-            joiner = Template(
-                id=f"{node.id}_join",
-                parent=node.parent,
-                variables={"values": ref},
-                template="{{ values | join(';') }}",
-            )
-            name = draft.add(joiner, after=node.id)
-            draft.edges = [
-                Edge(source=e.source, port=e.port, target=name) if e.target == node.id else e
-                for e in draft.edges
-            ]
-            draft.connect(name, node.id)
-            swap = {ref: Ref(name, ("output",))}
-            node = map_refs(node, lambda old, swap=swap: swap.get(old, old))  # type: ignore[misc]
-            draft.put(node)
-            draft.did("bad-tool-input", node.id, f"added {name}, which joins {ref} with ';'")

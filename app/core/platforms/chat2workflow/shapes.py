@@ -105,7 +105,8 @@ class Shapes:
         parts = [str(part).strip("'\"") for part in value]
         if parts[0] in self.ids and parts[-1] not in self.ids:
             parts = [*parts[1:], parts[0]]
-        return Ref(parts[-1], tuple(".".join(parts[:-1]).split(".")))
+        # Of [name, variable, node], the name is only a label.
+        return Ref(parts[-1], tuple(parts[-2].split(".")))
 
     def ref(self, value: Any) -> Ref:
         if value in (None, "", []):

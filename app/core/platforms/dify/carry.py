@@ -34,7 +34,7 @@ def carry(draft: dict[str, Any], original: dict[str, Any]) -> dict[str, Any]:
 def restore(draft: dict[str, Any], kept: Any) -> dict[str, Any]:
     if not isinstance(kept, dict):
         kept = {}
-    if _VERBATIM in kept and kept.get(_DIGEST) == _digest(draft):
+    if isinstance(kept.get(_VERBATIM), dict) and kept.get(_DIGEST) == _digest(draft):
         return _merge(kept[_VERBATIM], {})
     return _merge(draft, {key: kept[key] for key in kept if key not in (_VERBATIM, _DIGEST)})
 

@@ -1,6 +1,7 @@
 """A whole Dify file. What is read can be written back as the same data."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,7 +10,7 @@ from ...common.errors import InputError
 from ...flow import nodes
 from ...flow.layout import Box, layout
 from ...flow.model import Edge, Flow
-from ...flow.parts import Variable
+from ...flow.parts import Part, Variable
 from ...flow.references import rename, safe_ids
 from ...flow.scope import Scope
 from ...flow.values import is_array
@@ -135,25 +136,37 @@ def _carrying(part: Any, kept: Data) -> Any:
     return part.model_copy(update={"carried": {KEY: kept}}) if kept else part
 
 
+class _Kept(Part):
+    """What a flow carries of its file: the rest of it, its notes, and the plugins it then used."""
+
+    file: dict[Any, Any] = {}  # noqa: RUF012
+    notes: tuple[tuple[int, dict[Any, Any]], ...] = ()
+    plugins: tuple[str, ...] = ()
+
+
+def _kept(flow: Flow) -> _Kept:
+    try:
+        return _Kept.model_validate(flow.carried.get(KEY, {}))
+    except ValidationError as error:
+        raise InputError("carried.flow.dify is damaged; remove it, or convert again") from error
+
+
 def write_dify(flow: Flow) -> Data:
     """DSL data. A flow that did not come from Dify gets ids that are safe in placeholders."""
     if KEY not in flow.carried:
         flow = rename(flow, safe_ids(flow))
-    kept = flow.carried.get(KEY, {})
+    kept = _kept(flow)
     draft = _Draft(flow)
-    data = restore(draft.shell(), kept.get("file"))
-    graph = data["workflow"]["graph"]
+    draft.make_room()
+    data = restore(draft.shell(), kept.file)
+    graph = data.setdefault("workflow", {}).setdefault("graph", {})
     graph["nodes"] = [restore(draft.node(node), node.carried.get(KEY)) for node in flow.nodes]
     graph["edges"] = [restore(draft.edge(edge), edge.carried.get(KEY)) for edge in flow.edges]
-    for index, note in kept.get("notes", []):
+    for index, note in kept.notes:
         graph["nodes"].insert(index, note)
-    listed = data.get("dependencies") or []
-    added = [
-        name
-        for name in _plugins(flow)
-        if name not in kept.get("plugins", []) and f"{name}:" not in str(listed)
-    ]
-    if added := [_dependency(name) for name in added if name in RELEASES]:
+    listed = data["dependencies"] if isinstance(data.get("dependencies"), list) else []
+    new = [name for name in _plugins(flow) if name in RELEASES and name not in kept.plugins]
+    if added := [_dependency(name) for name in new if f"{name}:" not in str(listed)]:
         data["dependencies"] = listed + added
     return data
 
@@ -174,11 +187,14 @@ def losses(flow: Flow) -> list[str]:
                 for name, one in node.inputs.items()
                 if is_array(one.type) and one.type not in node.choices["inputs"]
             )
+    if not from_dify and (names := safe_ids(flow)):
+        renamed = ", ".join(f"{old} is {new}" for old, new in names.items())
+        found.append(f"ids that would break Dify's placeholders are changed: {renamed}")
     for platform in sorted({key for part in (flow, *flow.nodes) for key in part.carried} - {KEY}):
         found.append(f"settings and positions that only {platform} has are left out")
     if unset := [n.id for n in flow.nodes if isinstance(n, nodes.Prompted) and n.model is None]:
         found.append(f"no model is named for {', '.join(unset)}; {DEFAULT_MODEL.name} is set")
-    known = {*RELEASES, *flow.carried.get(KEY, {}).get("plugins", [])}
+    known = {*RELEASES, *_kept(flow).plugins}
     for name in _plugins(flow):
         if name not in known:
             found.append(f"the plugin {name} is not listed as a dependency; install it in Dify")
@@ -216,6 +232,18 @@ class _Draft:
         self.flow = flow
         self.scope = Scope(flow)
         self.boxes: dict[str, Box] = layout(self.scope)
+
+    def make_room(self) -> None:
+        """Put new nodes below those that keep the places which someone gave them."""
+        top = self.scope.children.get("", [])
+        places = (node.carried.get(KEY, {}).get("position") for node in top)
+        heights = [
+            p["y"] for p in places if isinstance(p, dict) and type(p.get("y")) in (int, float)
+        ]
+        for node in top if heights else ():
+            if not node.carried and not node.title:
+                box = self.boxes[node.id]
+                self.boxes[node.id] = replace(box, y=box.y + max(heights) + 300)
 
     def shell(self) -> Data:
         flow = self.flow
