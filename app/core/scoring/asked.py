@@ -18,7 +18,8 @@ _ASKS_MORE = re.compile(
         | (?:along|together)\ with
         | with\ the\ (?:number|count|total|amount) | (?:for|of|in|by|did|does|has)\ each | per
         | pairs? | respectively | breakdown | distribution
-    )\b | 分别 | 以及 | 及其 | 和它 | 各 | 每 | [?？].*[?？]""",
+    )\b | [.?]\ (?:give|show|list|return|include)\b[^.?]*\band\b
+    | 分别 | 以及 | 及其 | 和它 | 各 | 每 | [?？].*[?？]""",
     re.IGNORECASE | re.VERBOSE,
 )
 # What is asked for is named before the first of these: "the titles | of movies released in 1999".

@@ -50,7 +50,7 @@ def match(row: Row, attempt: Attempt) -> Verdict | None:
         return RIGHT
     if len(text) + len(verifier) > _LONGEST_READ:
         return None
-    if (truth := _yes_or_no(verifier)) is not None:
+    if _may_be_a_truth(row) and (truth := _yes_or_no(verifier)) is not None:
         return _match_yes_or_no(truth, verifier, text)
     if row.answer == [] or _NOTHING.fullmatch(_bare(verifier)):
         return RIGHT if _NOTHING.fullmatch(_bare(text)) else None
@@ -106,12 +106,22 @@ def _match_yes_or_no(truth: bool, verifier: str, text: str) -> Verdict | None:
     said = _yes_or_no(text)
     if _BOTH_WAYS.search(fold(text)):
         return wrong("it says both yes and no") if len(text.split()) <= 5 else None
-    if said is None:
+    if said is None or _REFUSAL.search(fold(text)):
         return None
     if said != truth:
         return wrong(f"expected {'yes' if truth else 'no'}")
     ours, theirs = ({t.value for t in terms(one) if t.kind == "number"} for one in (verifier, text))
     return None if ours and theirs - ours else RIGHT
+
+
+def _may_be_a_truth(row: Row) -> bool:
+    """Norway's `NO`, a title that opens with `True`, and a list of flags are not a yes or a no."""
+    match row.answer:
+        case None | [[bool()]]:
+            return True
+        case [[str(word)]]:
+            return word.isalpha() and word != "NO"
+    return False
 
 
 def _yes_or_no(text: str) -> bool | None:

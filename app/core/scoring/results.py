@@ -10,7 +10,7 @@ from typing import Any
 from ..dataset.model import Row
 from ..dataset.render import name_of, naming_keys, render_value
 from .asked import asked_columns, is_counting, is_ordered
-from .values import close, key
+from .values import close, fold, key
 from .verdict import RIGHT, Verdict, some, wrong
 
 Rows = list[list[Any]]
@@ -36,7 +36,8 @@ def compare_results(row: Row, expected: Rows, given: Rows) -> Verdict | None:
         for reading in _readings(given, transpose=len(expected[0]) == 1)
     ]
     if RIGHT in verdicts:
-        return RIGHT if len(given[0]) <= len(expected[0]) + _MOST_EXTRA_COLUMNS else None
+        is_wide = len(given[0]) > len(expected[0]) + _MOST_EXTRA_COLUMNS
+        return None if is_wide or _repeats_the_choice(row, expected, given) else RIGHT
     if len(expected) == len(expected[0]) == 1 and isinstance(expected[0][0], bool):
         # Rows that show a thing exists, or a count of them, may or may not amount to a yes.
         said = {key(leaf) for line in given for leaf in leaves(line)}
@@ -62,6 +63,13 @@ def spread_maps(rows: Rows) -> Rows:
     if all(isinstance(line[0], dict) and line[0].keys() == first.keys() for line in rows):
         return [[*(line[0][name] for name in first), *line[1:]] for line in rows]
     return rows
+
+
+def _repeats_the_choice(row: Row, expected: Rows, given: Rows) -> bool:
+    """To "who is older, Ada or Bo?", a row that holds both names may have chosen neither."""
+    wanted, said = ({key(name_of(leaf)) for leaf in leaves(rows)} for rows in (expected, given))
+    question = fold(row.task)
+    return wanted < {one for one in said if isinstance(one, str) and one[1:] and one in question}
 
 
 def _rectangular(rows: Rows) -> Rows:

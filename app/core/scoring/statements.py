@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from .facts import DENIALS, DOUBTS, FILLER, Expected, Fact, spelled, stem
 from .terms import Term
+from .values import rounds_to
 from .verdict import RIGHT, Verdict, some, wrong
 
 _JOINERS = frozenset({"and", "or", "和", "与", "及", "或", "者", "还"})
@@ -36,7 +37,9 @@ class Statement:
         self.mentions = list(_mentions(said, expected.facts))
         self.covered = {at for start, end, _ in self.mentions for at in range(start, end)}
         self.known = expected.known
-        if any(_mentions(question, expected.facts)):
+        self.offered = list(_mentions(question, expected.facts))
+        self.echoes = {tie for mention in self.offered for tie in _ties(question, mention)}
+        if self.offered:
             # The question offers a choice, so repeating its other names is not harmless.
             self.known = self.known - {stem(term) for term in question if _is_salient(term)}
 
@@ -55,7 +58,7 @@ class Statement:
             return wrong(f"unexpected: {some(map(spelled, rivals))}")
         if any(map(self._is_part_of_more, self.mentions)):
             return wrong(f"expected {some(map(spelled, found))}") if from_rows else None
-        if rivals or self._says_more() or not self._is_paired():
+        if rivals or self._says_more() or self._may_only_echo() or not self._is_paired():
             return None
         if list(found) != self.expected.facts and ordered:
             return None if self.expected.rows else wrong("the items are in the wrong order")
@@ -93,13 +96,16 @@ class Statement:
             is_converted = unit and new[1:] and unit not in map(stem, rest)
             is_formula = any(term.kind == "symbol" for term in rest) and "=" not in map(stem, rest)
             has_number = any(term.kind == "number" for term in rest)
-            return has_number and not (dates or is_converted or is_formula)
+            is_rounded = any(rounds_to(fact[0].value, term.value) for term in rest)
+            return has_number and not (dates or is_converted or is_formula or is_rounded)
         if len(fact) == 1 and fact[0].kind == "date":
             return bool(dates) and not any(_days(term) & _days(fact[0]) for term in dates)
         if any(_resembles(fact, term) for term in rest if self._is_new(term) or len(fact) > 1):
             return False
         same_script = all(term.is_han == fact[0].is_han for term in new if term.kind == "word")
-        is_name = fact[0].is_capital and not fact[0].text.isupper()
+        is_name = _is_name(fact[0])
+        if fact[0].text.isalpha() and fact[0].text.isupper() and any(map(_is_name, new)):
+            return False  # `DE` may be a code for `Germany`.
         return not new or (literal and same_script and (is_name or len(rest) <= 3))
 
     def _is_denied(self, fact: Fact) -> bool:
@@ -203,6 +209,15 @@ class Statement:
             return self.expected.unit not in map(stem, rest)
         return sum(not _is_salient(term) or term.is_han for term in new) > _MOST_UNKNOWN_WORDS
 
+    def _may_only_echo(self) -> bool:
+        """The 13 of `Apollo 13`, or a name that the question offered, answers nothing by itself."""
+        if not self.offered or self._is_bare():
+            return False
+        if any(self._is_new(term) and not _is_name(term) for term in self._rest()):
+            return True
+        numbers = [found for found in self.mentions if found.fact[0].kind == "number"]
+        return bool(numbers) and all(_ties(self.said, found) & self.echoes for found in numbers)
+
     def _is_paired(self) -> bool:
         """Whether each row's facts come together."""
         waiting, current = set(self.expected.rows), set()
@@ -220,6 +235,17 @@ def _joins(term: Term) -> bool:
 
 def _is_salient(term: Term) -> bool:
     return term.kind in ("number", "date") or term.is_capital
+
+
+def _is_name(term: Term) -> bool:
+    return term.is_capital and not term.text.isupper()
+
+
+def _ties(said: Sequence[Term], mention: Mention) -> set[tuple[Hashable, Hashable]]:
+    """A mention with the word before it, and with the word after it."""
+    before, after = said[: mention.start][-1:], said[mention.end :][:1]
+    pairs = [(stem(term), mention.fact) for term in before if not term.is_mark]
+    return {*pairs, *((mention.fact, stem(term)) for term in after if not term.is_mark)}
 
 
 def _mentions(said: Sequence[Term], facts: Sequence[Fact]) -> Iterator[Mention]:

@@ -32,6 +32,7 @@ _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _SCALE = "(?:hundred|thousand|million|billion)"
 _UNITS = "|".join(_SMALL.split()[1:10])
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS.split())})(?:[ -](?:{_UNITS}))?|{'|'.join(_SMALL.split())})\b"
+_PRONOUN = r"(?<=\bno\ )one\b|(?<=\bthe\ )one\ (?:who|that|which)\b"
 _TERM = re.compile(
     rf"""(?P<moment>\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)
     |(?P<date>(?:\d{{4}}(?P<by>[-/.])\d\d?(?P=by)\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}
@@ -42,7 +43,7 @@ _TERM = re.compile(
     |(?P<digits>(?:(?<![a-z\d)])-[$€£¥]?)?
         (?:(?:\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)(?:e[-+]?\d{{1,3}}\b)?)
         (?:(?:st|nd|rd|th)\b|\ ?(?P<scale>{_SCALE}\b|[千万亿])|\ ?(?P<percent>%|per\ ?cent\b))?
-    |(?P<spelled>{_BELOW_100}(?:\ {_SCALE}\b(?:\ (?:and\ )?{_BELOW_100})?){{0,8}}
+    |(?P<spelled>(?!{_PRONOUN}){_BELOW_100}(?:\ {_SCALE}\b(?:\ (?:and\ )?{_BELOW_100})?){{0,8}}
         |(?!一[共些起定般样直切下])[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{{0,30}})
     |(?P<word>[{_HAN}]|[^\W_{_HAN}]+(?:(?<=[a-z])(?:\+\+|\#))?)
     |(?P<symbol>[\\^=+*<>√×÷≠≤≥~])

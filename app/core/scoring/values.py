@@ -80,6 +80,14 @@ def close(expected: Decimal, given: Decimal) -> bool:
         return enough and gap <= Decimal(5).scaleb(-places - 1)
 
 
+def rounds_to(expected: Hashable, given: Hashable) -> bool:
+    """Whether a number is a fraction's first three or more digits, as 1.23 million may be."""
+    if not (isinstance(expected, Decimal) and isinstance(given, Decimal) and _places(expected)):
+        return False
+    _, digits, exponent = given.normalize().as_tuple()
+    return len(digits) >= 3 and abs(expected - given) <= Decimal(5).scaleb(int(exponent) - 1)
+
+
 def _places(number: Decimal) -> int:
     if number == number.to_integral_value():
         return 0

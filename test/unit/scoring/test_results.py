@@ -64,6 +64,7 @@ def test_several_columns_in_another_shape(given):
         ("Which?", [[ASH]], [[1999]], "missing: Ash"),
         ("Which?", PAIRS, [[1999], [2003]], "missing: Ash"),
         (BOTH, PAIRS, TITLES, "missing: 1999"),
+        ("Which films did Ada make? Give title and year.", PAIRS, TITLES, "missing: 1999"),
         (BOTH, PAIRS, [["Ash", 2003], ["Elm", 1999]], "not paired"),
         ("How many films did Ada make?", [["Ada", 2]], [["Ada"]], "missing: 2"),
         ("How many?", [[1]], [[1], [1]], "expected 1 row, got 2"),
@@ -103,6 +104,12 @@ def test_order_counts_only_when_the_row_says_so():
 
 def test_rows_for_a_yes_or_no_question_go_to_the_judge():
     assert verdict([[True]], [["Ash"]], "Did Ada make a film?") is None
+
+
+def test_a_row_with_both_sides_of_a_choice_goes_to_the_judge():
+    task = "Which is older, Ash or Elm?"
+    assert verdict([["Ash"]], [["Ash", "Elm"]], task) is None
+    assert verdict([["Ash"]], [["Ash", 1999]], task).score == 1
 
 
 CELLS = st.integers() | st.floats(allow_nan=False) | st.text("abc", min_size=1)

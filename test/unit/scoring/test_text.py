@@ -38,6 +38,7 @@ def cases(*groups):
     (COUNT, "5", "5.0", "five", "She directed 5 films.", "5 films: Ash, Birch, Cedar, Elm and Fir"),
     (COUNT, "Ada Park directed 5 films.", "5", "Five."),
     (COUNT, "5 films", "5"),
+    ("How many people acted in Apollo 13?", "13", "13", "13 people acted in Apollo 13."),
     ("Total?", "1234567.5", "1,234,567.50", "$1,234,567.50", "1.2345675e6"),
     ("Total?", "2500000", "2.5 million", "250万", "two million five hundred thousand"),
     ("Total?", "-3", "−3", "negative 3"),
@@ -111,6 +112,11 @@ def test_wrong_in_code(task, verifier, text):
     ("Expand it.", "x^2+1", "1+x^2"),
     ("Which language?", "C", "C++"),
     (CHINESE, "张三", "张三丰"),
+    ("Who is older, Ada or Bo?", "Ada", "Ada is younger."),
+    ("How many acted in Apollo 13?", "13", "Ada acted in Apollo 13.", "They acted in Apollo 13."),
+    (COUNT, "1", "Ada Park is the one who directed films."),
+    ("Is it blocked?", "No", "No, I cannot answer that."),
+    ("Total?", "1234567.891", "1234568", "1.23 million"),
 )  # fmt: skip
 def test_left_to_the_judge(task, verifier, text):
     assert outcome(task, verifier, text) is None
@@ -156,6 +162,19 @@ def test_text_against_rows_keeps_each_row_together(text, right):
 
 def test_another_name_than_the_database_gave_is_wrong_without_a_judge():
     assert outcome(CITY, "", "The city is Beijing.", answer=[["Chengde"]]) is False
+
+
+@pytest.mark.parametrize(
+    ("answer", "text"),
+    [([["NO"]], "False"), ([["True, Grit"]], "Yes"), ([[True], [False]], "Yes")],
+)
+def test_a_value_that_only_looks_like_a_yes_or_no_is_not_one(answer, text):
+    assert not outcome("Which?", "", text, answer=answer)
+
+
+def test_a_name_for_a_code_goes_to_the_judge():
+    assert outcome("Which country?", "", "Germany", answer=[["DE"]]) is None
+    assert outcome("Which country?", "", "FR", answer=[["DE"]]) is False
 
 
 PIECES = st.sampled_from(
