@@ -1,6 +1,7 @@
 """The filter. The database answers every draft, and what cannot be trusted is dropped."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -58,6 +59,10 @@ class Filter:
             raise
         if answer and leaks(answer, draft.task, tokens):
             raise Dropped(LEAK)
+        if answer and tokens:
+            marks.append(_mirror(tokens, answer))
+            if marks[-1] in self._seen:
+                raise Dropped(DUPLICATE)
         ordered = bool(draft.ordered and answer and answer[1:])
         if ordered and not order_is_determined(self._graph, draft.cypher or ""):
             raise Dropped(TIE)
@@ -211,6 +216,12 @@ def _shape(tokens: list[Token], call: AlgorithmCall | None) -> object:
         elif before.keyword != "LIMIT" and token.text != ";":
             parts.append(token.keyword or token.value)
     return tuple(parts)
+
+
+def _mirror(tokens: list[Token], answer: list[list[Any]]) -> object:
+    """The same where swapping two names, or moving a threshold, leaves the answer as it was."""
+    texts = Counter(b.text for a, b in pairwise(tokens) if b.kind != "number" or a.text == ":")
+    return frozenset(texts.items()), frozenset(map(repr, answer))
 
 
 def _gist(task: str) -> object:

@@ -11,22 +11,23 @@ from . import asking, extremes, tallies
 from .aggregates import summarized
 from .scene import Mention, Pattern, Scene, need
 from .selection import MOST_PATHS, Selection, every, neighbours, path
-from .shapes import peers_of
+from .shapes import apart_from, peers_of
 
 
 def most_alike(s: Scene) -> Draft:
     step = s.step(lambda t: t.hop.shared)
     hop, named = step.hop, s.mention(step.source)
     peers, body = peers_of(s, named, hop)
+    opening = f"I am looking for {hop.source.nouns} like {named.spelled}. " * s.chance(0.3)
     if hop.agent:
         lead = asking.has(f"the most {plural(hop.agent)} in common with {named}")
     elif hop.joint and s.chance(0.7):
         lead = hop.having(f"the most {hop.target.nouns} together with {named}")
         peers = replace(peers, noun="{}", who=hop.back.only_target)
     else:
-        lead = hop.having(f"the largest number of the same {hop.target.nouns} as {named}")
+        opening, peers = apart_from(s, named, hop, peers)
+        lead = hop.having("the largest number of them")
     draft = extremes.leading(s, replace(peers, clause=None), body, "shared", lead)
-    opening = f"I am looking for {hop.source.nouns} like {named}. " * s.chance(0.3)
     return replace(draft, task=opening + draft.task)
 
 
@@ -34,14 +35,17 @@ def _recommend(
     s: Scene, named: Mention, hop: Hop, group: str, member: str, found: Selection
 ) -> Draft:
     """What the members of a group have, and the entity bound to `start` has not."""
-    fresh = replace(found, who=False).only(f"NOT (start){hop.arrow()}({found.variable})")
+    fresh = replace(found, noun="{}", who=False).only(f"NOT (start){hop.arrow()}({found.variable})")
     if asking.size_of(s, fresh) <= 5:
         draft = asking.listing(s, fresh.said(hop.clause("any of them", several=True)))
     else:
         body = f"{fresh.body} WITH {fresh.variable}, count(DISTINCT {member}) AS score"
         lead = hop.clause("the largest number of them", several=True)
         draft = extremes.leading(s, fresh, body, "score", lead)
-    left_out = f"Leave out the {hop.target.nouns} that {named} {hop.link.phrasing.forward.one}."
+    if hop.loops:
+        left_out = f"Leave out {named}, and the {hop.target.nouns} in that first group."
+    else:
+        left_out = f"Leave out the {hop.target.nouns} that {named} {hop.link.phrasing.forward.one}."
     return replace(draft, task=f"Take the {group}. {draft.task} {left_out}")
 
 
@@ -92,7 +96,7 @@ def path_to_the_leader(s: Scene) -> Draft:
     )
     need(s.value(cypher))
     return Draft(
-        f"Take {leader}. How many hops is it from {named}, "
+        f"Take {leader}. How many hops is that {hop.source.noun} from {named}, "
         "over relationships of any type, in either direction?",
         cypher,
     )

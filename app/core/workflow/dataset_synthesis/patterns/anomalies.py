@@ -62,8 +62,8 @@ def unusually_connected(s: Scene) -> Draft:
     factor = _factor(s, s.leaders(tally.body, score), s.value(f"{tally.body} RETURN avg({score})"))
     again = tally.body.replace(f" WITH {among.variable},", f" WITH {among.variable}, average,")
     return Draft(
-        f"Among {among.head()} that have any {things}, which have more than {_times(factor)} "
-        f"the average number?{asking.named_by(among.entity)}",
+        f"Which {among.head()} have more than {_times(factor)} the average number of {things}, "
+        f"averaging over the {among.head()} with at least one?{asking.named_by(among.entity)}",
         f"{tally.body} WITH avg({score}) AS average {again} WHERE {score} > {factor} * average "
         f"RETURN {key_of(among.entity).of(among.variable)}",
     )

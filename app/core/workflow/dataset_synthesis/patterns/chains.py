@@ -1,6 +1,5 @@
 """L2: several hops, and questions about something that must itself be found first."""
 
-import re
 from dataclasses import replace
 
 from ..model import Draft
@@ -111,16 +110,18 @@ def strongest_relationship(s: Scene) -> Draft:
     by = s.attribute(hop.link.attributes, lambda x: x.sortable and not x.sparse)
     near = neighbours(s, named, hop, relationship="r")
     s.cut(s.leaders(near.body, by.of("r"), high), (1,))
-    said = hop.clause(named.text, inverted=hop.inverts).one
     if by.event == "created":
-        said += " most recently" if high else " first"
+        happened = hop.clause(named.text, inverted=hop.inverts).one
+        task = f"Which {hop.target.noun} {happened} {'most recently' if high else 'first'}?"
     else:
-        # "Has a route from X" becomes "has the route from X with the longest distance".
-        said = re.sub(rf"\ban? (?={re.escape(hop.link.phrasing.event)} )", "the ", said, count=1)
-        said += f" with the {by.extreme(high)} {by.noun}"
+        said = hop.link.phrasing
+        task = (
+            f"Of the {hop.events(named.text)}, take the one with the {by.extreme(high)} {by.noun}. "
+            f"Which {hop.target.noun} is that {said.event} {said.prepositions[hop.forward]}?"
+        )
     returned, order = key_of(hop.target).of(near.variable), by.of("r") + " DESC" * high
     return Draft(
-        f"Which {hop.target.noun} {said}?{asking.named_by(hop.target, True)}",
+        task + asking.named_by(hop.target, True),
         f"{near.body} RETURN {returned} ORDER BY {order} LIMIT 1",
     )
 
@@ -136,6 +137,8 @@ def strongest_of_all(s: Scene) -> Draft:
     if hop.loops:
         ends = f"{keys[0].noun} at the start, the {keys[1].noun} at the end"
     events = hop.event(a(hop.source.noun), a(hop.target.noun), several=size > 1)
+    if sum(link.type == hop.link.type for link in s.vocabulary.links.values()) == 1:
+        events = hop.plural_event if size > 1 else hop.link.phrasing.event
     wanted = f"{events} has" if size == 1 else f"{size} {events} have"
     returned = f"{keys[0].of(start.variable)}, {keys[1].of(end.variable)}, {by.of('r')}"
     return Draft(

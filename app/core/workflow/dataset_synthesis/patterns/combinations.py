@@ -191,7 +191,11 @@ def by_list_length(s: Scene) -> Draft:
     chosen, length = every(s, hop.source), f"size({by.of('r')})"
     limit = s.pick((1, 1, 2, 3))
     amount = f"more than one {singular(by.noun)}" if limit == 1 else f"more than {limit} {by.noun}"
-    clause = hop.having(a(hop.target.noun), one=True).then(f"with {amount}")
+    # After "a movie with", the list would seem to be the movie's.
+    need(hop.only_target and not hop.loops)
+    clause = asking.has(f"{a(hop.link.phrasing.event)} that lists {amount}")
+    if by.noun == "roles" and hop.forward:
+        clause = asking.has(f"{amount} in a single {hop.target.noun}")
     linked = chosen.matching(path(chosen.match, hop, hop.target.node(), "r"), clause, repeats=True)
     return asking.listing_or_count(s, linked.only(f"{length} > {limit}"))
 

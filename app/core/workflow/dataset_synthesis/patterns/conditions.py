@@ -53,7 +53,7 @@ class Condition:
     @property
     def adverbial(self) -> str:
         """To follow a verb, when the property is a relationship's: `after 2000`."""
-        return self.modifier.removeprefix("created ")
+        return re.sub("^with the role ", "as ", self.modifier.removeprefix("created "))
 
     def describing(self, noun: str) -> str:
         return f"{self.adjective} {noun}" if self.adjective else f"{noun} {self.modifier}"

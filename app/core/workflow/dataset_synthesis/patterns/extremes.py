@@ -83,7 +83,7 @@ def leading(
             *[f"Which {head} {said}?"] * 2,
             *[one and among.who and f"Who {said}?"] * 2,
             f"{s.say('Find', 'Name', 'Show me' if one else 'List')} the {those}.",
-            not one and f"{what} are the top {those}?",
+            not one and f"{what} are the {those}?",
             not one and top_by and f"{what} are the top {head} by {measure}?",
         )
     returned = key.of(among.variable)

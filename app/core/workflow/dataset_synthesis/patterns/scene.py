@@ -228,13 +228,12 @@ class Scene:
         self, options: Sequence[Attribute], fits: Callable[[Attribute], object] = lambda _: True
     ) -> Attribute:
         usable = [found for found in options if fits(found)]
-        return self.pick(
-            usable, [self._weight(f".{x.name}") / (4 if x.role == "code" else 1) for x in usable]
-        )
+        return self.pick(usable, [self._weight(f".{x.name}") / (1 + 3 * x.dull) for x in usable])
 
     def mention(self, found: Found) -> Mention:
         keys = list(found.entity.keys)
-        if keys[1:] and self.chance(0.1):
+        # Beside a code, an ID is most likely a row number that nobody knows.
+        if keys[1:] and (keys[0].role, keys[1].noun) != ("code", "ID") and self.chance(0.1):
             keys.append(keys.pop(0))
         for key in keys:
             value = found.properties.get(key.name)

@@ -39,8 +39,11 @@ class Selection:
 
     def phrase(self, one: bool = False) -> str:
         """`movies released after 2000 that Tom Hanks acted in`"""
-        relative = f" {self.clause.after(self.entity, one)}" if self.clause else ""
-        return self.head(one) + relative
+        if not self.clause:
+            return self.head(one)
+        # Two modifiers in a row need a "that" between them: `released in 1992 that was ...`.
+        clause = self.clause if self.noun.endswith("{}") else replace(self.clause, short=None)
+        return f"{self.head(one)} {clause.after(self.entity, one)}"
 
     def any_one(self) -> str:
         """As the object of another clause: `a movie that Tom Hanks directed`."""

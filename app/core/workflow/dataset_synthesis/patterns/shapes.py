@@ -1,5 +1,7 @@
 """L4: cycles, pairs that recur together, and longer patterns with conditions along them."""
 
+from dataclasses import replace
+
 from ..model import Draft
 from ..task_subtypes import COMPLEX_PATTERN, Subtype
 from ..wording.english import a, plural
@@ -28,16 +30,27 @@ def peers_of(s: Scene, named: Mention, hop: Hop) -> tuple[Selection, str]:
     return peers, f"{peers.body} WITH {peers.variable}, {count} AS shared"
 
 
+def apart_from(s: Scene, named: Mention, hop: Hop, peers: Selection) -> tuple[str, Selection]:
+    """A sentence that introduces an entity's targets as `them`, and its peers as said after it."""
+    own = neighbours(s, named, hop).phrase()
+    return f"Take the {own}. ", replace(peers, noun=f"{{}} besides {named}")
+
+
 def frequent_peers(s: Scene) -> Draft:
     step = s.step(lambda t: t.hop.shared)
     hop, named = step.hop, s.mention(step.source)
     peers, body = peers_of(s, named, hop)
     least = int(s.threshold(s.leaders(body, "shared"))) + 1
-    clause = hop.having(f"at least {least} of the same {hop.target.nouns} as {named}")
+    opening = ""
     if hop.agent:
         clause = asking.has(f"at least {least} {plural(hop.agent)} in common with {named}")
+    elif hop.joint:
+        clause = hop.having(f"at least {least} of the same {hop.target.nouns} as {named}")
+    else:
+        opening, peers = apart_from(s, named, hop, peers)
+        clause = hop.having(f"at least {least} of them")
     return Draft(
-        asking.which(s, peers.said(clause)),
+        opening + asking.which(s, peers.said(clause)),
         f"{body} WHERE shared >= {least} RETURN {key_of(hop.source).of(peers.variable)}",
     )
 

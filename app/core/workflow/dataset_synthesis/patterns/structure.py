@@ -22,13 +22,14 @@ def two_apart(s: Scene) -> tuple[Mention, Mention, Hop]:
 
 def _hops_between(s: Scene, match: str) -> str:
     query = f"MATCH path = shortestPath({match}) RETURN length(path)"
-    need(s.value(query) > 1)
+    # Most pairs in a sample are two hops apart, and that must not be a safe guess.
+    need(s.value(query) > (1 if s.chance(0.35) else 2))
     return query
 
 
 def shortest_along(s: Scene) -> Draft:
     start, end, hop = two_apart(s)
-    task = f"How many hops long is the shortest path from {start} to {end}, {hop.along}?"
+    task = f"How many hops are in the shortest path from {start} to {end}, {hop.along}?"
     if hop.link.phrasing.has_event_noun and not hop.mutual:
         events = hop.plural_event
         task = s.say(
@@ -44,7 +45,7 @@ def shortest_any(s: Scene) -> Draft:
     start, end = s.mention(first), s.mention(s.node(lambda n: n is not first))
     anyhow = "over relationships of any type, in either direction"
     task = s.say(
-        f"How many hops long is the shortest path between {start} and {end}, {anyhow}?",
+        f"How many hops are in the shortest path between {start} and {end}, {anyhow}?",
         f"How many hops apart are {start} and {end}, {anyhow}?",
         f"What is the length of the shortest path between {start} and {end}, {anyhow}?",
     )
@@ -151,7 +152,8 @@ def both_ways(s: Scene) -> Draft:
     hop, named = step.hop, s.mention(step.source)
     v, other = s.variable(hop.source), s.variable(hop.target, "other")
     match = f"{named.node(v)}{hop.arrow()}{hop.target.node(other)}{hop.arrow()}({v})"
-    clause = hop.back.clause(named.text).joined("and also", hop.clause(named.text))
+    again = hop.clause(f"that same {hop.source.noun}")
+    clause = hop.back.clause(named.text).joined("and also", again)
     return asking.listing_or_count(
         s, Selection(hop.target, other, match, clause, repeats=hop.parallel)
     )

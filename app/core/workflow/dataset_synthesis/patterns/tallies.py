@@ -64,7 +64,9 @@ def count_of(s: Scene, among: Selection, hop: Hop, counted: Selection | None = N
         body = _grouped(among, hop, _unnamed(hop), "r", f"count(r) AS {score}")
         most = asking.has(f"the most {plural(noun)}")
         return Tally(among, body, score, f"number of {plural(noun)}", most, hop, noun, True)
-    agent = hop.agent if not counted and s.chance(0.7) else None
+    # "Features the most people" does not say in what role; "has the most actors" does.
+    vague = hop.verb is not None and hop.verb.one == "features"
+    agent = hop.agent if not counted and (vague or s.chance(0.7)) else None
     counted = replace(counted or every(s, hop.target), repeats=hop.parallel)
     noun, different = agent or hop.target.noun, "different " * hop.parallel
     score = s.name(plural(noun), "total")

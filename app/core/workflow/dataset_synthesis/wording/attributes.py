@@ -108,6 +108,11 @@ class Attribute:
         return self.distinct < 0.9 * self.filled
 
     @property
+    def dull(self) -> bool:
+        """Whether it is a code, or has a name that cannot be put into English."""
+        return self.role == "code" or self.noun.startswith("'")
+
+    @property
     def nouns(self) -> str:
         return plural(self.noun) if self.noun.isascii() else f"{self.noun} values"
 

@@ -129,6 +129,9 @@ class Vocabulary:
         noun = " ".join([*first, singular(last)])
         if len(noun) < 3 or not noun[-1].isalpha() or not noun.isascii():
             noun = f"{node.label} node"
+        if singular(last) in PEOPLE:
+            # It is a person's record that was created, not the person.
+            found = tuple(x.called(x.noun) if x.event == "created" else x for x in found)
         return Entity(node.label, node.count, noun, found, _keys(found))
 
     def _link(self, kind: RelationshipType, kinds: list[RelationshipType]) -> Link:
