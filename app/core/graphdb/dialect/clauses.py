@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ..base import QueryError
 from .projections import project
+from .shortest import place_shortest_paths
 from .tree import (
     PATTERN,
     Clause,
@@ -16,7 +16,6 @@ from .tree import (
     raw,
     render,
     shape,
-    split,
     walk,
 )
 
@@ -38,12 +37,13 @@ def simplify(cypher: str) -> str:
 
 
 def _query(parts: Sequence[Part], source: str | None = None) -> str:
-    steps = project(clauses(parts), source)
+    steps = place_shortest_paths(project(clauses(parts), source), nested=source is None)
+    if any(part.word == "count" for level in walk(list(parts)) for part in level):
+        steps = _counted_by_row(steps)
     done: list[Clause] = []
     for at, step in enumerate(steps):
         if step.keyword == "MATCH":
-            _refuse_shortest_path_filters(step, steps[at + 1 : at + 2])
-            done += _match(step, optional=at > 0 and steps[at - 1].keyword == "OPTIONAL")
+            done.append(Clause("MATCH", _bounded(step.body)))
         elif step.keyword == "CALL" and render(step.body) in _PROCEDURES:
             done += _procedure(step, steps[at + 1 :])
         elif step.keyword == "CALL":
@@ -66,33 +66,22 @@ def _procedure(call: Clause, rest: list[Clause]) -> list[Clause]:
     return [found] if len(rest) > 1 else [found, *rest, Clause("RETURN", [raw(alias)])]
 
 
-def _match(step: Clause, *, optional: bool) -> list[Clause]:
-    """The engine takes a shortest path only at the start of a MATCH."""
-    patterns = [_bounded(pattern) for pattern in split(step.body)]
-    alone = [pattern for pattern in patterns if _is_shortest(pattern) and not optional]
-    together = ", ".join(render(pattern) for pattern in patterns if pattern not in alone)
-    return [Clause("MATCH", body) for body in [[raw(together)], *alone] if render(body)]
+def _counted_by_row(steps: list[Clause]) -> list[Clause]:
+    """The engine's shortcut for counting two hops is right only with arrows and no conditions.
 
-
-def _is_shortest(pattern: Sequence[Part]) -> bool:
-    return any(part.word in ("shortestpath", "allshortestpaths") for part in pattern)
-
-
-def _refuse_shortest_path_filters(step: Clause, following: Sequence[Clause]) -> None:
-    """Neo4j finds the shortest path that passes a filter; the engine filters the shortest path."""
-    condition = render(following[0].body) if following and following[0].keyword == "WHERE" else ""
-    for pattern in filter(_is_shortest, split(step.body)):
-        name = re.escape(pattern[0].text)
-        if re.search(rf"(?i:nodes|relationships)\({name}\)|(?i:length)\({name}\) ?>", condition):
-            raise QueryError(
-                "the embedded engine cannot filter within a shortest path: "
-                "restrict its relationship types, or filter after a WITH"
-            )
-        if any(p.text == "[" and shape(p.inside)[:1] == "n" for p in pattern[-1].inside):
-            raise QueryError(
-                "the embedded engine cannot name a shortest path's relationships: "
-                "use relationships(path)"
-            )
+    It passes over a MATCH with a WHERE that it cannot move into the pattern.
+    """
+    done = []
+    for step, following in zip(steps, [*steps[1:], Clause("", [])], strict=True):
+        done.append(step)
+        outline, inner = shape(step.body), "".join(shape(part.inside) for part in step.body)
+        if step.keyword != "MATCH" or not (outline.count("(") == 3 or "*" in inner):
+            continue
+        if following.keyword == "WHERE":
+            following.body = [raw("true"), raw("AND"), parse("()")[0].holding(following.body)]
+        elif "{" in inner or re.search(r"\(-\[?-\(", outline):
+            done.append(Clause("WHERE", [raw("true")]))
+    return done
 
 
 def _bounded(pattern: Sequence[Part]) -> list[Part]:
