@@ -98,7 +98,9 @@ def _load(file: Path, graph: str | None) -> "WorkflowTrainDataset":
     stated = {(row.task, row.cypher): row.verifier for row in dataset.data}
     for row in completed.data:
         if row.cypher and row.answer and (verifier := stated.get((row.task, row.cypher))):
-            verdict = match(Row(task=row.task, cypher=row.cypher, answer=row.answer), Attempt(verifier))
+            verdict = match(
+                Row(task=row.task, cypher=row.cypher, answer=row.answer), Attempt(verifier)
+            )
             if verdict and not verdict.score:
                 note(f"warning: the graph contradicts the answer given for: {_cut(row.task)}")
                 note(f"  {verdict.reason}")

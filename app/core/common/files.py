@@ -80,7 +80,8 @@ def decode(content: bytes, source: str) -> str:
             ) from error
         text = content.decode(guess)
     if "\0" in text:
-        raise InputError(f"{source}: this is binary data, not text")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(f"{source}, line {line}: a NUL character; this is binary data, not text")
     text = text.lstrip("\ufeff").removesuffix("\x1a")
     return re.sub(r"\r{1,2}\n|\r", "\n", text) if "\r" in text else text
 

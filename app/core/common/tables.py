@@ -95,6 +95,8 @@ def read_table(
 
 def _readings(text: str, source: str, delimiter: str | None) -> list[tuple[str, Iterator[Record]]]:
     """The text as each likely delimiter would split it."""
+    if fenced := re.fullmatch(r"```\w*(\n.*\n)```\s*", text, re.DOTALL):  # Copied from a chat.
+        text = fenced[1]
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=\n)', text, re.IGNORECASE):
         delimiter, text = declared[1], text[declared.end() :]
     if delimiter is not None and len(delimiter) != 1:

@@ -29,7 +29,12 @@ _NOT_LEFT_ALONE = re.compile(
 _SMALL_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")
 _ROUNDED_ID = re.compile(r"\d[.,]\d{4,}[eE]\+1[1-9]")
 _DAY_OR_MONTH = re.compile(r"0?([1-9]|1[0-2])/0?([1-9]|1[0-2])/\d{4}")
-_DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+")
+_FAILED_FORMULA = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|SPILL!|VALUE!)")
+_ACCOUNTANTS_MINUS = re.compile(r"\(([\d.,]+[.,]\d\d)\)|([\d.,]+[.,]\d+)-")
+_SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[\xa0\u202f]\d{3})+(?:[.,]\d+)?")
+_CONTINENTAL = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?")
+_COMMA_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计")
 
 
 def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
@@ -38,8 +43,15 @@ def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
     fields = find_fields(table.header)
     about = [table.column(name) for name in _DATASET_COLUMNS]
     is_export = about[-1] is not None
+    records = list(table.rows)
+    answers = [table.header.index(fields[key]) for key in ("verifier", "answer") if key in fields]
+    # Spreadsheets that part cells with semicolons write 3.5 as 3,5.
+    may_use_commas = table.delimiter == ";"
+    uses_commas = may_use_commas and any(
+        _has_decimal_comma(cells[at].strip()) for _, cells in records for at in answers
+    )
     name, task_desc, rows = "", "", []
-    for line, cells in table.rows:
+    for line, cells in records:
         place = f"{table.source}, line {line}"
         if [cell.strip() for cell in cells] == table.header:
             continue  # Two files were joined.
@@ -55,9 +67,12 @@ def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
             if _holds_json(field, text, is_export or "verifier" in fields):
                 record[column] = parse_json(text, f"{place}: in the {column} cell")
             elif field in ("verifier", "answer") and not is_export:
-                record[column] = _as_meant(text, table.delimiter, place)
+                _check_not_lost(text, place, comma_in_doubt=may_use_commas and not uses_commas)
+                record[column] = _with_plain_number(text, decimal_comma=uses_commas)
             else:
                 record[column] = text
+        if not is_export and column_key(task := record[fields["task"]]).rstrip(":") in _TOTALS:
+            raise InputError(f"{place}: {task!r} looks like a row of totals; remove it")
         rows.append(to_row(record if is_export else as_typed(record), place))
     return WorkflowTrainDataset(name=name or path.stem, task_desc=task_desc, data=rows)
 
@@ -78,22 +93,38 @@ def _holds_json(field: str, text: str, has_verifier: bool) -> bool:
     return field == "algorithm" and text.startswith("{")
 
 
-def _as_meant(text: str, delimiter: str | None, place: str) -> str:
-    """An answer as it was before a spreadsheet respelled it, or an error if that is lost."""
-    if _ROUNDED_ID.fullmatch(text):
-        raise InputError(
-            f"{place}: {text} is a long number that a spreadsheet has rounded; "
+def _check_not_lost(text: str, place: str, *, comma_in_doubt: bool) -> None:
+    """Refuse an answer that a spreadsheet has respelled, if there is no telling what it was."""
+    if _FAILED_FORMULA.fullmatch(text):
+        problem = "is what a failed formula leaves; enter the answer"
+    elif _ROUNDED_ID.fullmatch(text):
+        problem = (
+            "is a long number that a spreadsheet has rounded; "
             "format the column as text and enter it in full"
         )
-    if (day := _DAY_OR_MONTH.fullmatch(text)) and day[1] != day[2]:
-        raise InputError(f"{place}: {text} could have the day or the month first; write YYYY-MM-DD")
-    # Spreadsheets that part cells with semicolons write 3.5 as 3,5.
-    if delimiter != ";" or not _DECIMAL_COMMA.fullmatch(text):
-        return text
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+    elif (day := _DAY_OR_MONTH.fullmatch(text)) and day[1] != day[2]:
+        problem = "could have the day or the month first; write YYYY-MM-DD"
+    elif amount := _ACCOUNTANTS_MINUS.fullmatch(text):
+        problem = f"could mean -{amount[1] or amount[2]}; write that, or the bare number"
+    elif comma_in_doubt and _COMMA_EITHER_WAY.fullmatch(text):
         whole, decimal = text.replace(",", ""), text.replace(",", ".")
-        raise InputError(f"{place}: {text} could mean {whole} or {decimal}; write one of those")
-    return text.replace(".", "").replace(",", ".")
+        problem = f"could mean {whole} or {decimal}; write one of those"
+    else:
+        return
+    raise InputError(f"{place}: {text} {problem}")
+
+
+def _has_decimal_comma(text: str) -> bool:
+    is_number = _CONTINENTAL.fullmatch(text) or _SPACED_THOUSANDS.fullmatch(text)
+    return bool(is_number) and "," in text and not _COMMA_EITHER_WAY.fullmatch(text)
+
+
+def _with_plain_number(text: str, *, decimal_comma: bool) -> str:
+    if _SPACED_THOUSANDS.fullmatch(text):
+        return "".join(text.split()).replace(",", ".")
+    if decimal_comma and _CONTINENTAL.fullmatch(text):
+        return text.replace(".", "").replace(",", ".")
+    return text
 
 
 def sheet_content(dataset: WorkflowTrainDataset, path: Path) -> str | bytes:

@@ -133,6 +133,8 @@ def _days(text: str) -> list[date]:
         readings = [(numbers[1], _MONTHS.index(name[0]) + 1, numbers[0])]
     elif text[:4].isdigit():
         readings = [(numbers[0], numbers[1], numbers[2])]
+    elif "." in text and numbers[1] <= 12:  # Those who write points put the day first.
+        readings = [(numbers[2], numbers[1], numbers[0])]
     else:
         readings = [(numbers[2], numbers[1], numbers[0]), (numbers[2], numbers[0], numbers[1])]
     days = []

@@ -39,6 +39,7 @@ def read(tmp_path, name, text):
             "de.CSV",
             "\ufeffQuestions\n\nQUESTION;Answer ;Level\nWhere is Zoë?;Cork;l1\n;;\nMean?;3,5;",
         ),
+        ("chat.csv", "```csv\ntask,answer,level\nWhere is Zoë?,Cork,L1\nMean?,3.5,\n```\n"),
         ("tabs.txt", "id\tquery\tExpected Answer\tlevel\n1\tWhere is Zoë?\tCork\t1\n2\tMean?\t3.5"),
     ],
 )
@@ -57,6 +58,11 @@ def test_every_format_gives_the_same_rows(tmp_path, name, text):
         ("a.csv", "task;answer\nx;1,234", "line 2: 1,234 could mean 1234 or 1.234"),
         ("a.csv", "task,answer\nx,4.86642E+18", "line 2: .* rounded"),
         ("a.csv", "task,answer\nx,04/03/2020", "line 2: .* day or the month"),
+        ("a.csv", "task,answer\nx,#DIV/0!", "line 2: .* failed formula"),
+        ("a.csv", "task,answer\nx,(3.25)", "line 2: .* could mean -3.25"),
+        ("a.csv", "task,answer\nx,3.25-", "line 2: .* could mean -3.25"),
+        ("a.csv", "task,answer\nx,2\ny,3\nTotal:,5", "line 4: .* row of totals"),
+        ("a.csv", "task,answer\n" + "x,y\n" * 20 + "x\0,y", "line 22: a NUL"),
         ("a.csv", "task,answer\n", "no rows"),
         ("a.jsonl", '{"task": "x", "answer": 0}\n{"task": "y"}', "line 2: the row has no verifier"),
         ("a.jsonl", '{"task": "x", "answer": 0}\n{"task"', "line 2, column 8"),
@@ -68,6 +74,19 @@ def test_every_format_gives_the_same_rows(tmp_path, name, text):
 def test_a_bad_file_is_named_by_line(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, text)
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        (["12.000", "1.234,5", "3,142", "0.125"], ["12000", "1234.5", "3.142", "0.125"]),
+        (["3.142", "2.5", "12"], ["3.142", "2.5", "12"]),
+        (["12\xa0000", "-1\u202f234,5", "12 345"], ["12000", "-1234.5", "12 345"]),
+    ],
+)
+def test_the_whole_column_tells_what_a_point_or_a_comma_means(tmp_path, written, meant):
+    text = "task;answer\n" + "".join(f"x;{number}\n" for number in written)
+    assert [row.verifier for row in read(tmp_path, "a.csv", text).data] == meant
 
 
 def test_rows_may_be_given_as_dicts():

@@ -50,6 +50,7 @@ def cases(*groups):
     ("Simplify.", r"\frac{\sqrt{3}}{2}", r"It is $\boxed{\dfrac{\sqrt3}{2}}$"),
     ("Which option?", "B", "The answer is B.", "(B)"),
     (WHEN, "2020-03-04", "March 4, 2020", "on 4th March 2020", "2020年3月4日", "2020/3/4"),
+    (WHEN, "04.03.2020", "2020-03-04"),
     (WHEN, "2020-03-25", "25/03/2020", "03/25/2020", "2020-03-25T00:00:00"),
     (WHEN, "2020-03-04T10:00:00Z", "2020-03-04 18:00:00+08:00"),
     (CAST, "Ada Park, Bo Lund, Cy Roy", "Cy Roy, Ada Park and Bo Lund"),
