@@ -11,7 +11,7 @@ from . import asking, extremes, tallies
 from .aggregates import summarized
 from .scene import Mention, Pattern, Scene, need
 from .selection import MOST_PATHS, Selection, every, neighbours, path
-from .shapes import apart_from, peers_of
+from .shapes import about_them, peers_of
 
 
 def most_alike(s: Scene) -> Draft:
@@ -25,8 +25,9 @@ def most_alike(s: Scene) -> Draft:
         lead = hop.having(f"the most {hop.target.nouns} together with {named}")
         peers = replace(peers, noun="{}", who=hop.back.only_target)
     else:
-        opening, peers = apart_from(s, named, hop, peers)
+        peers = replace(peers, noun="{}", clause=None)
         lead = hop.having("the largest number of them")
+        return about_them(s, named, hop, extremes.leading(s, peers, body, "shared", lead))
     draft = extremes.leading(s, replace(peers, clause=None), body, "shared", lead)
     return replace(draft, task=opening + draft.task)
 
@@ -43,10 +44,10 @@ def _recommend(
         lead = hop.clause("the largest number of them", several=True)
         draft = extremes.leading(s, fresh, body, "score", lead)
     if hop.loops:
-        left_out = f"Leave out {named}, and the {hop.target.nouns} in that first group."
+        left_out = f"{named}, and the {hop.target.nouns} in that first group"
     else:
-        left_out = f"Leave out the {hop.target.nouns} that {named} {hop.link.phrasing.forward.one}."
-    return replace(draft, task=f"Take the {group}. {draft.task} {left_out}")
+        left_out = f"the {hop.target.nouns} that {named} {hop.link.phrasing.forward.one}"
+    return asking.leaving_out(draft, f"Take the {group}.", left_out)
 
 
 def two_steps_on(s: Scene) -> Draft:

@@ -30,9 +30,9 @@ def far_above_average(s: Scene) -> Draft:
     value, key = by.of(chosen.variable), key_of(chosen.entity)
     mean = s.value(f"{chosen.body} RETURN avg({value})")
     factor = _factor(s, s.leaders(chosen.with_values(by).body, value), mean)
-    clause = asking.has(
-        f"{a(by.noun)} of more than {_times(factor)} the average for all {chosen.head()}"
-    )
+    far = f"more than {_times(factor)} the average"
+    said = f"{far} {by.noun}" if by.things else f"{a(by.noun)} of {far}"
+    clause = asking.has(f"{said} for all {chosen.head()}")
     return Draft(
         asking.which(s, chosen.said(clause)),
         f"{chosen.body} WITH avg({value}) AS average "

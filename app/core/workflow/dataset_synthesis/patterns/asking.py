@@ -44,6 +44,12 @@ def named_by(entity: Entity, one: bool = False) -> str:
     return f" Give the {key.noun if one else key.nouns}."
 
 
+def leaving_out(draft: Draft, opening: str, what: object) -> Draft:
+    """The question after an opening, with an exception said before the form of the answer."""
+    question, give, form = draft.task.partition(" Give the ")
+    return replace(draft, task=f"{opening} {question} Leave out {what}.{give}{form}")
+
+
 def which(s: Scene, chosen: Selection) -> str:
     """A question whose answer is the entities' names."""
     key, clause, one = key_of(chosen.entity), chosen.clause, chosen.single

@@ -77,12 +77,13 @@ def leading(
         ranked = ranked if one else f"are the {size} {age[1]} {among.head()}"
         task = f"{'Who' if among.entity.is_person else 'Which'} {ranked}?"
     else:
-        those = f"{head} {lead.after(among.entity, one)}"
+        leaders = among.said(lead).phrase(one)
+        those = leaders if one else f"{size} {leaders}"
         what = "Who" if among.entity.is_person else "What"
         task = s.say(
             *[f"Which {head} {said}?"] * 2,
             *[one and among.who and f"Who {said}?"] * 2,
-            f"{s.say('Find', 'Name', 'Show me' if one else 'List')} the {those}.",
+            f"{s.say('Find', 'Show me' if one else 'List')} the {those}.",
             not one and f"{what} are the {those}?",
             not one and top_by and f"{what} are the top {head} by {measure}?",
         )

@@ -30,10 +30,9 @@ def peers_of(s: Scene, named: Mention, hop: Hop) -> tuple[Selection, str]:
     return peers, f"{peers.body} WITH {peers.variable}, {count} AS shared"
 
 
-def apart_from(s: Scene, named: Mention, hop: Hop, peers: Selection) -> tuple[str, Selection]:
-    """A sentence that introduces an entity's targets as `them`, and its peers as said after it."""
-    own = neighbours(s, named, hop).phrase()
-    return f"Take the {own}. ", replace(peers, noun=f"{{}} besides {named}")
+def about_them(s: Scene, named: Mention, hop: Hop, draft: Draft) -> Draft:
+    """For a question on an entity's peers that calls its targets `them`."""
+    return asking.leaving_out(draft, f"Take the {neighbours(s, named, hop).phrase()}.", named)
 
 
 def frequent_peers(s: Scene) -> Draft:
@@ -41,18 +40,15 @@ def frequent_peers(s: Scene) -> Draft:
     hop, named = step.hop, s.mention(step.source)
     peers, body = peers_of(s, named, hop)
     least = int(s.threshold(s.leaders(body, "shared"))) + 1
-    opening = ""
+    cypher = f"{body} WHERE shared >= {least} RETURN {key_of(hop.source).of(peers.variable)}"
     if hop.agent:
         clause = asking.has(f"at least {least} {plural(hop.agent)} in common with {named}")
     elif hop.joint:
         clause = hop.having(f"at least {least} of the same {hop.target.nouns} as {named}")
     else:
-        opening, peers = apart_from(s, named, hop, peers)
-        clause = hop.having(f"at least {least} of them")
-    return Draft(
-        opening + asking.which(s, peers.said(clause)),
-        f"{body} WHERE shared >= {least} RETURN {key_of(hop.source).of(peers.variable)}",
-    )
+        peers = replace(peers, noun="{}").said(hop.having(f"at least {least} of them"))
+        return about_them(s, named, hop, Draft(asking.which(s, peers), cypher))
+    return Draft(asking.which(s, peers.said(clause)), cypher)
 
 
 def pairs(first: Entity, second: Entity, said: str, body: str, order: str = "") -> Draft:
