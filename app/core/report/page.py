@@ -1,0 +1,77 @@
+"""A run as one HTML file, which loads nothing else."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+
+from ..common.files import write_atomic
+from ..search.history import History, Round, read_run
+from ..search.results import front
+from . import words
+from .charts import front_chart, score_chart
+from .drawing import draw, is_edited, traits
+from .rows import table_data, trace_packs
+from .tree import HEIGHT, tree_lines
+from .workflows import diff, shown
+
+REPORT = "report.html"
+_ASSETS = Path(__file__).parent / "assets"
+
+
+def write_report(folder: Path, history: History | None = None) -> Path:
+    """Write the report of the run in `folder`, finished or not. Pass `history` if it is at hand."""
+    path = folder / REPORT
+    write_atomic(path, render(history or read_run(folder)))
+    return path
+
+
+def render(history: History) -> str:
+    def fate(node: Round) -> str:
+        if node is history.best:
+            return "winner" if history.result else "leader"
+        return "unfinished" if node.verdict is None else "kept" if node.kept else "dropped"
+
+    style, script = ((_ASSETS / f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    return _page().render(
+        history=history,
+        fate=fate,
+        verdict=words.verdict(history),
+        standing=words.standing(history),
+        estimates=history.estimates(),
+        front=front(history),
+        score_chart=score_chart(history),
+        front_chart=front_chart(history),
+        tree=tree_lines(history),
+        workflows={number: shown(node.edit.workflow) for number, node in history.rounds.items()},
+        data=table_data(history),
+        packs=trace_packs(history),
+        style=style,
+        script=script,
+        # Everything is escaped. Should that ever fail, the browser still runs and loads nothing.
+        policy=f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'",
+    )
+
+
+@cache
+def _page() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(percent="{:.0%}".format, number="{:,.0f}".format)
+    environment.globals.update(
+        words=words, diff=diff, draw=draw, is_edited=is_edited, traits=traits, line_height=HEIGHT
+    )
+    return environment.get_template("page.html")
+
+
+def _source(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

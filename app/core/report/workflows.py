@@ -1,0 +1,84 @@
+"""A round's workflow as the page may show it, and its difference from another."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from itertools import takewhile
+from typing import Literal
+
+from ..agents.reader import looks_like_system, parse_system
+from ..agents.system import AgentSystem
+from ..agents.writer import dump_system
+from ..common.errors import InputError
+
+_HEADING = re.compile(r"(\w+):|  - &(\S+)")
+
+
+@dataclass(frozen=True)
+class Shown:
+    text: str
+    system: AgentSystem | None
+    """None for any other kind of candidate."""
+
+
+@dataclass(frozen=True)
+class DiffLine:
+    kind: Literal["place", "same", "removed", "added"]
+    start: str
+    changed: str = ""
+    """Where one line became another, the words between their common start and end."""
+    end: str = ""
+
+
+def shown(workflow: str) -> Shown:
+    """Without tools' settings and carried sections: no edit touches them, and keys live there."""
+    try:
+        system = parse_system(workflow, "the journal") if looks_like_system(workflow) else None
+    except InputError:
+        system = None
+    if system is None:
+        return Shown(workflow, None)
+    bare = replace(system, tools=tuple(replace(t, fields={}) for t in system.tools), extra={})
+    return Shown(dump_system(bare), system.staffed())
+
+
+def diff(before: str, after: str) -> list[DiffLine]:
+    old, new = before.splitlines(), after.splitlines()
+    lines = []
+    for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(2):
+        first = next(start for tag, _, _, start, _ in hunk if tag != "equal")
+        lines.append(DiffLine("place", _place(new[: max(first, 1)])))
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            gone, come = old[old_start:old_end], new[new_start:new_end]
+            if tag == "equal":
+                lines += [DiffLine("same", line) for line in come]
+            else:
+                lines += [*_marked("removed", gone, come), *_marked("added", come, gone)]
+    return lines
+
+
+def _place(above: list[str]) -> str:
+    """The section and the part that these lines end in."""
+    section = part = ""
+    for found in filter(None, map(_HEADING.match, above)):
+        section, part = found[1] or section, found[2]
+    return " › ".join(filter(None, (section, part)))
+
+
+def _marked(
+    kind: Literal["removed", "added"], lines: list[str], others: list[str]
+) -> Iterator[DiffLine]:
+    if len(lines) != len(others):
+        yield from (DiffLine(kind, line) for line in lines)
+        return
+    for line, other in zip(lines, others, strict=True):
+        own, theirs = re.split(r"\b", line), re.split(r"\b", other)
+        start = _common(own, theirs)
+        end = len(own) - _common(own[start:][::-1], theirs[start:][::-1])
+        yield DiffLine(kind, "".join(own[:start]), "".join(own[start:end]), "".join(own[end:]))
+
+
+def _common(first: list[str], second: list[str]) -> int:
+    pairs = zip(first, second, strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

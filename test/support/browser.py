@@ -1,0 +1,19 @@
+"""The system's Chromium, driven by Playwright."""
+
+import shutil
+from contextlib import contextmanager
+
+
+@contextmanager
+def chromium():
+    """Playwright turns Chromium's sandbox off by default, so this works as root too."""
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium")):
+        raise FileNotFoundError("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        try:
+            yield browser
+        finally:
+            browser.close()
