@@ -21,6 +21,7 @@ _FENCE = re.compile(
     r"(?P<mark>`{3,}|~{3,})(?:[\w+-]*[ \t]*\r?\n|(?i:json|cypher)\b)?(?P<code>.*?)(?:(?P=mark)|\Z)",
     re.DOTALL,
 )
+_LEAD_IN = re.compile(r"[^({]{1,300}?:\s+(?=(?:OPTIONAL MATCH|MATCH|CREATE|MERGE)\b[\w =]*\()")
 _JSON_START = re.compile(r'\{\s*["}]|\[')
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)*\'')
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -57,11 +58,13 @@ def _is_quoted(text: str, position: int) -> bool:
 
 
 def unfence(text: str) -> str:
-    """The code in a reply: its first fenced block, or else all that is visible."""
+    """The code in a reply: its first fenced block, a query after "Here it is:", or else all."""
     text = visible(text)
     for fence in _FENCE.finditer(text):
         if not _is_quoted(text, fence.start()):
             return fence["code"].strip()
+    if (lead_in := _LEAD_IN.match(text)) and not _is_quoted(text, lead_in.end()):
+        return text[lead_in.end() :]
     return text
 
 

@@ -131,6 +131,12 @@ async def test_odd_content_is_read_and_billed(completion, text, truncated):
     assert (reply.text, reply.truncated, reply.usage.total) == (text, truncated, server.tokens)
 
 
+@pytest.mark.parametrize("content", [None, '{"cypher": "RETURN"}'])
+async def test_a_cut_reply_is_asked_for_again(content):
+    with Server(in_turn(Completion(content, "length"), {"cypher": "RETURN 1"})) as server:
+        assert (await ask_for(connect(server), Query, MESSAGES)).cypher == "RETURN 1"
+
+
 @pytest.mark.parametrize(
     ("failure", "in_doubt"),
     [

@@ -95,6 +95,19 @@ def test_marks_inside_a_query_are_data(query):
     assert unfence(query) == visible(query) == query
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "rest"),
+    [
+        ("Here's the query: ", "MATCH p = (a)-->(b) RETURN p"),
+        ("Sure.\nTry this:\n\n", "OPTIONAL MATCH (a) RETURN a"),
+        ("", "RETURN 'Try this: MATCH (a)'"),
+        ("", "The films are:\nMatch Point (2005)"),
+    ],
+)
+def test_only_a_preamble_to_a_query_is_dropped(lead_in, rest):
+    assert unfence(lead_in + rest) == rest
+
+
 async def test_the_value_of_the_right_shape_is_taken_from_several():
     model = scripted('Given {"a much longer object": true}, it is {"count": 3}')
     assert await ask_for(model, Count, ASK) == Count(count=3)
