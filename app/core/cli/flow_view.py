@@ -53,9 +53,10 @@ def diff(a: FlowFile, b: FlowFile, as_json: options.Json = False) -> None:
     from ..flow.diff import diff as changes_between
     from ..flow.similarity import similarity
     from ..platforms.files import read_flow
+    from ..platforms.unmodelled import unmodelled
 
     old, new = read_flow(a), read_flow(b)
-    changes = changes_between(old, new)
+    changes = changes_between(old, new, unmodelled)
     full, shape = (similarity(old, new, inputs=inputs) for inputs in (True, False))
     if as_json:
         listed = json.loads(json.dumps([asdict(change) for change in changes], default=str))
@@ -76,6 +77,8 @@ def _describe(change: "Change") -> str:
     if change.action != "changed":
         kind = f" ({before or after})" if change.kind == "node" else ""
         return f"{'+' if change.action == 'added' else '-'} {subject}{kind}"
+    if before == after:
+        return f"~ {subject}: {change.field}: a credential changed"
     if isinstance(before, str) and isinstance(after, str) and "\n" in before + after:
         lines = difflib.unified_diff(before.split("\n"), after.split("\n"), lineterm="", n=1)
         return "\n    ".join([f"~ {subject}: {change.field}:", *list(lines)[2:]])

@@ -1,16 +1,20 @@
-"""What changed between two flows, leaving aside layout and anything else that is only carried."""
+"""What changed between two flows, leaving aside layout and the like."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from .credentials import HIDDEN, masked
 from .model import Flow
 from .nodes import Node
 from .references import map_refs, rename
 from .values import Ref
 
-_HIDDEN = "[secret]"
+_NEVER_SHOWN = {"authorization", "auth", "headers"}
+
+Carried = Mapping[str, Mapping[str, Any]]
+"""Settings by platform, then by node id. The flow's own are under the empty id."""
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,22 @@ class Change:
     after: Any = None
 
 
-def diff(old: Flow, new: Flow) -> list[Change]:
-    """A node that only has another id is one change, not a removal and an addition."""
-    renamed = {a: b for a, b in _pairs(old, new).items() if a != b}
+def diff(old: Flow, new: Flow, carried: Callable[[Flow], Carried] = lambda _: {}) -> list[Change]:
+    """A node that only has another id is one change, not a removal and an addition.
+
+    `carried` gives the settings that a Flow does not model. They are compared between flows
+    from one platform.
+    """
+    pairs, had, has = _pairs(old, new), carried(old), carried(new)
+    former = {b: a for a, b in pairs.items()}
+
+    def platform_changes(name: str) -> Iterator[tuple[str, Any, Any]]:
+        for key in sorted(had.keys() & has.keys()):
+            yield from _differences(
+                had[key].get(former.get(name, name), {}), has[key].get(name, {}), key
+            )
+
+    renamed = {a: b for a, b in pairs.items() if a != b}
     changes = [Change("changed", "node", b, "id", a, b) for a, b in renamed.items()]
     old = rename(old, renamed)
     heads = (f.model_dump(exclude={"nodes", "edges", "carried"}) for f in (old, new))
@@ -35,10 +52,10 @@ def diff(old: Flow, new: Flow) -> list[Change]:
         for name, variable in flow.environment.items()
         if variable.type == "secret"
     ]
-    for field, *values in _differences(*heads):
+    for field, *values in (*_differences(*heads), *platform_changes("")):
         if any(f"{field}.".startswith(f"{secret}.") for secret in secrets):
-            values = [value and _HIDDEN for value in values]
-        changes.append(Change("changed", "flow", "", field, *values))
+            values = [value and HIDDEN for value in values]
+        changes.append(Change("changed", "flow", "", field, *(_safe(field, v) for v in values)))
     before, after = ({node.id: node for node in flow.nodes} for flow in (old, new))
     changes += [
         Change("removed", "node", k, before=before[k].type) for k in before if k not in after
@@ -47,7 +64,8 @@ def diff(old: Flow, new: Flow) -> list[Change]:
         if name not in before:
             changes.append(Change("added", "node", name, after=node.type))
             continue
-        for field, *values in _differences(_fields(before[name]), _fields(node)):
+        own = _differences(_fields(before[name]), _fields(node))
+        for field, *values in (*own, *platform_changes(name)):
             changes.append(
                 Change("changed", "node", name, field, *(_safe(field, v) for v in values))
             )
@@ -102,4 +120,7 @@ def _differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any,
 
 def _safe(field: str, value: Any) -> Any:
     """A diff is pasted into reviews, so it says that a credential changed but not to what."""
-    return value and _HIDDEN if field.split(".")[0] in ("authorization", "headers") else value
+    names = [name for name in field.split(".") if name != "value"]
+    if _NEVER_SHOWN.intersection(names):
+        return value and HIDDEN
+    return masked(names[-1] if names else "", value)

@@ -7,7 +7,17 @@ from html import escape
 
 from .layout import Box, layout
 from .model import Edge, Flow
-from .nodes import ELSE_PORT, FAIL_PORT, MAIN_PORT, Classifier, Container, IfElse, Marker, Node
+from .nodes import (
+    ELSE_PORT,
+    FAIL_PORT,
+    MAIN_PORT,
+    Classifier,
+    Container,
+    IfElse,
+    Marker,
+    Node,
+    Tool,
+)
 from .parts import Condition
 from .scope import Scope
 
@@ -32,7 +42,7 @@ def to_mermaid(flow: Flow) -> str:
 
     def declare(node: Node, indent: str) -> Iterator[str]:
         name = names[node.id]
-        label = f'"{_quoted(_title(node))}<br/>({_quoted(node.type)})"'
+        label = f'"{_quoted(_title(node))}<br/>({_quoted(_kind(node))})"'
         if body := [one for one in scope.children.get(node.id, []) if not _is_root(scope, one)]:
             yield f"{indent}subgraph {name}[{label.replace('<br/>', ' ')}]"
             for child in body:
@@ -101,6 +111,10 @@ def _title(node: Node) -> str:
     return node.title.strip() or node.id
 
 
+def _kind(node: Node) -> str:
+    return f"tool {node.tool}".strip() if isinstance(node, Tool) else node.type
+
+
 def _port_label(node: Node | None, port: str) -> str:
     if isinstance(node, Classifier):
         return node.classes.get(port) or port
@@ -148,7 +162,7 @@ def _card(node: Node, box: Box) -> str:
         f'<rect x="{x}" y="{y}" width="{box.width}" height="{box.height}" rx="10" fill="{fill}" '
         f'stroke="{colour}" stroke-width="1.5"/>',
         _text(x + 14, y + 28, _fit(_title(node), columns), 'font-weight="bold"'),
-        _text(x + 14, y + 48, _fit(node.type, columns), 'font-size="12"', colour),
+        _text(x + 14, y + 48, _fit(_kind(node), columns + 6), 'font-size="12"', colour),
     ]
     style = 'font-size="12" text-anchor="end"'
     for port in node.ports():

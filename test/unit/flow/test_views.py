@@ -1,5 +1,6 @@
 """Drawing and comparing flows."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -13,7 +14,8 @@ from app.core.flow.diff import Change, diff
 from app.core.flow.draw import to_mermaid, to_svg
 from app.core.flow.references import rename
 from app.core.flow.similarity import Tree, distance, similarity
-from app.core.platforms.files import read_flow
+from app.core.platforms.files import parse_flow, read_flow
+from app.core.platforms.unmodelled import unmodelled
 from support.cli import trellis
 from support.running import branch, code, flow_of, llm, saved, template
 
@@ -168,3 +170,45 @@ def test_real_flows_are_drawn(shared_data, folder):
         flow = read_flow(path)
         arrows = ElementTree.fromstring(to_svg(flow)).findall(f"{SVG}path")
         assert len(arrows) == len(re.findall(r"n\d+ -\.?->", to_mermaid(flow))) == len(flow.edges)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"type": "http-request", "url": "https://example.invalid/?q=1&api_key=KEY"},
+        {"type": "http-request", "url": "https://example.invalid/?key=KEY0123456789abcdef"},
+        {"type": "http-request", "query": "q:1\naccess_token:KEY"},
+        {"type": "http-request", "body": {"type": "json", "data": '{"password": "KEY"}'}},
+        {"type": "tool", "arguments": {"api_key": "KEY"}},
+        {"type": "tool", "options": {"secret": {"type": "constant", "value": "KEY"}}},
+        {"type": "code", "code": "def main():\n    API_KEY = 'KEY'"},
+    ],
+)
+def test_a_credential_outside_a_secret_variable_is_not_shown_either(settings):
+    old, new, bare = (
+        flow_of({"id": "x", **json.loads(re.sub(r"\bKEY", word, json.dumps(given)))})
+        for word, given in (("hunter1", settings), ("hunter2", settings), ("", {"type": "llm"}))
+    )
+    assert len(diff(old, new)) == 1
+    assert "hunter" not in str([diff(old, new), diff(bare, new)])
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "field"),
+    [
+        ("dify/community/Document_chat_template.yml", r"top_k: \d+", "top_k: 9", "top_k"),
+        ("dify/official/CivitAI.yml", "ment: ''", "ment: Hello", "opening_statement"),
+        ("dify/official/CivitAI.yml", r"( x|zoom|height): \d+\.\d+", r"\1: 7", None),
+        ("coze/code_exception_branch.json", "60000", "5", "coze.settingOnError.timeoutMs"),
+        ("coze/intent_detector_database_custom_sql.json", '"sql": "', '"sql": " ', "coze.sql"),
+        ("coze/llm_chat.json", r'"x": -?\d+', '"x": 7', None),
+    ],
+)
+def test_a_platforms_own_settings_are_compared_but_not_its_layout(
+    shared_data, name, old, new, field
+):
+    text = (shared_data / name).read_text(encoding="utf-8")
+    edited, count = re.subn(old, new, text, count=1)
+    changes = diff(parse_flow(text, "a").flow, parse_flow(edited, "b").flow, unmodelled)
+    assert count == 1
+    assert [change.field.endswith(field) for change in changes] == ([True] if field else [])

@@ -112,7 +112,7 @@ def _add_counter(frame: Frame, lists: dict[str, Data], count: Data, reading: Rea
         nodes.Code(id=step, title="Next item", variables=variables, code=code, outputs=outputs),
         nodes.Assigner(id=tick, title="Count the round", assignments=(advance,)),
         nodes.IfElse(id=test, title="Finished?", cases=(Case(port="true", conditions=(done,)),)),
-        nodes.LoopEnd(id=stop),
+        nodes.LoopEnd(id=stop, title="Leave the loop"),
     ]
     frame.edges += [
         Edge(source=a, target=b) for a, b in pairwise([frame.entry[0], step, tick, test])

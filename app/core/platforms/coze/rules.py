@@ -32,7 +32,7 @@ def _unconnected(level: Data) -> Iterator[Finding]:
     joined = {(str(e["source_node"]), str(e.get("source_port")).lower()) for e in edges}
     sources = {source for source, _ in joined}
     for record in level.get("nodes") or ():
-        key, fix = str(record["id"]), "Connect it to the next node, or to the end."
+        key, fix = str(record["id"]), "connect it to the next node, or to the end"
         if ports := _ports(record):
             for port in ports:
                 if (key, port) not in joined:
