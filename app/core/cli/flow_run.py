@@ -54,6 +54,7 @@ def run(
     import asyncio
 
     from ..platforms.files import read_flow
+    from ..runtime.flows.fixtures import read_fixtures
     from ..runtime.flows.host import Access
     from ..runtime.flows.probe import probe_flow
     from ..runtime.flows.run import require_engine
@@ -61,12 +62,15 @@ def run(
     flow = read_flow(file)
     require_engine()
     given = _inputs(inputs or []) | _environment(env or [])
-    access = Access(allow_host or (), _fixtures(fixtures), seconds=timeout)
-    _warn_of_errors(flow)
+    access = Access(allow_host or (), read_fixtures(fixtures) if fixtures else {}, seconds=timeout)
+    warnings = _warnings(flow, access)
+    for warning in warnings:
+        note(f"warning: {warning}")
     if probe:
-        _report_probe(asyncio.run(probe_flow(flow, given, access)), as_json)
+        _report_probe(asyncio.run(probe_flow(flow, given, access)), warnings, as_json)
     else:
-        _report(asyncio.run(_run(flow, given, access, mcp or [], endpoint or [], model)), as_json)
+        result = asyncio.run(_run(flow, given, access, mcp or [], endpoint or [], model))
+        _report(result, warnings, as_json)
 
 
 async def _run(
@@ -80,6 +84,7 @@ async def _run(
     from ..flow.nodes import Prompted
     from ..flow.scope import Scope
     from ..llm.roles import open_models
+    from ..runtime.flows.fixtures import replaced
     from ..runtime.flows.inputs import bind
     from ..runtime.flows.run import run_flow
     from ..runtime.mcp import Address, connect
@@ -91,8 +96,8 @@ async def _run(
             server = await stack.enter_async_context(connect(address))
             tools += [(server, tool) for tool in await server.tools()]
         model = None
-        asking = [node for node in flow.nodes if isinstance(node, Prompted)]
-        if any(not {node.id, node.title} & access.fixtures.keys() for node in asking):
+        fixed = {node for nodes in replaced(flow, access.fixtures).values() for node in nodes}
+        if any(isinstance(node, Prompted) and node.id not in fixed for node in flow.nodes):
             models = open_models(endpoints=endpoints, model=name, announce=note)
             stack.push_async_callback(models.aclose)
             model = models.executor
@@ -121,32 +126,25 @@ def _environment(pairs: list[str]) -> dict[str, str]:
     return values
 
 
-def _fixtures(path: Path | None) -> dict[str, Any]:
-    from ..common.documents import parse_yaml
-    from ..common.files import read_text
-
-    data = parse_yaml(read_text(path), str(path)) if path else {}
-    if not isinstance(data, dict):
-        raise InputError(f"{path}: fixtures map a node's id, title or tool name to its outputs")
-    return json.loads(json.dumps({str(name): data[name] for name in data}, default=str))
-
-
-def _warn_of_errors(flow: "Flow") -> None:
-    """The engine takes a dangling variable for an empty one, and carries on."""
+def _warnings(flow: "Flow", access: "Access") -> list[str]:
+    """What would make a result misleading: the engine takes a dangling variable for empty."""
     from ..flow.checks import check
     from ..platforms.coze import approximations
+    from ..runtime.flows.fixtures import replaced
 
-    for difference in approximations(flow):
-        note(f"warning: unlike on Coze, {difference}")
-    for finding in check(flow):
-        if finding.severity == "error":
-            note(f"warning: {finding.where}: {finding.message} [{finding.code}]")
+    errors = (finding for finding in check(flow) if finding.severity == "error")
+    unused = (name for name, nodes in replaced(flow, access.fixtures).items() if not nodes)
+    return [
+        *(f"unlike on Coze, {difference}" for difference in approximations(flow)),
+        *(f"{error.where}: {error.message} [{error.code}]" for error in errors),
+        *(f"the fixture {name!r} names no node that can take one" for name in unused),
+    ]
 
 
-def _report(result: "FlowRun", as_json: bool) -> None:
+def _report(result: "FlowRun", warnings: list[str], as_json: bool) -> None:
     if as_json:
         status = "failed" if result.error else "succeeded"
-        emit_json({"probe": False, "status": status, **asdict(result)})
+        emit_json({"probe": False, "status": status, "warnings": warnings, **asdict(result)})
     else:
         _show(result.trace)
         say(f"\n{result.usage.total:,} tokens")
@@ -159,11 +157,11 @@ def _report(result: "FlowRun", as_json: bool) -> None:
         raise TrellisError(" ".join(result.error.split()))
 
 
-def _report_probe(result: "Probe", as_json: bool) -> None:
+def _report_probe(result: "Probe", warnings: list[str], as_json: bool) -> None:
     if as_json:
         status = "probe-failed" if result.errors else "probed"
         head = {"probe": True, "status": status, "note": _NOT_REAL, "errors": result.errors}
-        emit_json(head | asdict(result))
+        emit_json(head | {"warnings": warnings} | asdict(result))
     else:
         for number, one in enumerate(result.passes, 1):
             way = ", ".join(f"{node}:{port}" for node, port in one.ports.items())

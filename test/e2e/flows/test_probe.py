@@ -95,3 +95,11 @@ async def test_real_exports_are_probed_to_every_node(shared_data):
     probes = {path.name: await probe_flow(read_flow(path)) for path in paths}
     assert len(probes) == 26
     assert {k: (p.errors, p.unreached) for k, p in probes.items() if p.errors or p.unreached} == {}
+
+
+async def test_a_node_that_can_only_fail_is_not_said_to_have_succeeded():
+    steps = code("try", "return 1 / 0", on_error="fail-branch"), template("ok", "fine")
+    edges = ["start -> try", "try -> ok", "try:fail-branch -> end"]
+    probe = await probe_flow(flow_of(*steps, outputs={}, edges=edges))
+    assert [one.ports for one in probe.passes] == [{"try": "fail-branch"}]
+    assert probe.unreached == ("ok",)

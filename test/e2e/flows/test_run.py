@@ -13,6 +13,7 @@ from app.core.runtime.flows.run import require_engine, run_flow
 from support.cli import trellis
 from support.fakes import FunctionModel, scripted, text_of
 from support.running import branch, code, flow_of, llm, saved, template
+from support.server import Server
 
 pytestmark = pytest.mark.graphon
 
@@ -235,3 +236,50 @@ async def test_cozes_loop_with_state_runs_as_it_reads(shared_data):
     assert run.outputs == {"output": "d", "converted": ["new_a", "new_c"]}
     run = await run_flow(flow, {"query1": ["a"]}, None)
     assert run.outputs == {"output": "a", "converted": ["new_a"]}
+
+
+def test_fixtures_spare_the_model_and_one_that_names_nothing_is_reported(tmp_path):
+    (tmp_path / "fixtures.yml").write_text("Label it: positive\nlabl: negative\nany: {}\n")
+    done = trellis(
+        *("flow", "run", EXAMPLE, "--input", "reviews=a|b", "--json"),
+        *("--fixtures", tmp_path / "fixtures.yml"),
+    )
+    assert done.json()["outputs"]["summary"] == "2 of 2 positive"
+    assert [warning.split("'")[1] for warning in done.json()["warnings"]] == ["labl", "any"]
+    assert "'labl' names no node" in done.err
+
+
+def test_the_command_asks_the_server_that_it_is_given():
+    with Server(lambda request: "positive" if "Love" in text_of(request) else "no") as server:
+        done = trellis(
+            *("flow", "run", EXAMPLE, "--input", "reviews=Broke in a day. | Love it!"),
+            *("--endpoint", server.url, "--model", "any"),
+        )
+    assert done.code == 0 and "summary: 1 of 2 positive" in done.out
+
+
+async def test_a_fixture_that_lacks_what_a_later_node_reads_says_so():
+    flow = flow_of(code("c", "", {"a": "string", "b": "string"}), outputs={"a": "c.a", "b": "c.b"})
+    run = await run_flow(flow, {}, None, Access(fixtures={"c": {"a": "given"}}))
+    assert run.trace[1].note == "fixture, which lacks b"
+
+
+@pytest.mark.parametrize(
+    ("body", "is_fault"),
+    [
+        ("callable(len)", False),
+        ("'{a}'.format_map({'a': 1})", False),
+        ("'a'.encode('gbk')", False),
+        ("import re\nre.sub('a', lambda found: 'b', 'a')", False),
+        ("import json\njson.loads('1', strict=False)", False),
+        ("class Own(Exception): pass", False),
+        ("calable(len)", True),
+        ("'a'.append('b')", True),
+        ("'a'.encode('utf-9')", True),
+    ],
+)
+async def test_what_the_sandbox_lacks_is_not_taken_for_the_codes_fault(body, is_fault):
+    step = code("c", f"{body}\nreturn {{'out': ''}}", on_error="fail-branch")
+    flow = flow_of(step, outputs={}, edges=["start -> c", "c:fail-branch -> end"])
+    run = await run_flow(flow, {}, None)
+    assert run.trace[1].status == "handled" if is_fault else "only part of Python" in run.error

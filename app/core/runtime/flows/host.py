@@ -18,6 +18,7 @@ from ...flow.scope import Scope
 from ...flow.values import Ref
 from ...llm.model import BadReply, Model, Reply, Request, Usage
 from ..mcp import Server, Tool, ToolFailed
+from .fixtures import names_of
 from .placeholders import paths_into, placeholder, with_fields
 from .sandbox import Sandbox
 from .trace import CannotRun, NodeFailed, Secrets
@@ -95,26 +96,25 @@ class Host:
         return reply
 
     def has_fixture(self, node: str, data: Mapping[str, Any]) -> bool:
-        return any(name in self.access.fixtures for name in _names(node, data))
+        return any(name in self.access.fixtures for name in names_of(node, data))
 
     def stand_in(self, node: str, data: Mapping[str, Any], arguments: Outputs) -> Outputs:
         """The outputs of a node that the engine does not run."""
-        names = _names(node, data)
+        names = names_of(node, data)
         with self.serving(node):
             ports = self.scope.nodes[node].ports()
             if not self.probing and any(e.port not in ports for e in self.scope.outgoing[node]):
                 raise CannotRun("only its platform can choose which branch this node takes")
             for name in names:
                 if name in self.access.fixtures:
-                    self.notes[node] = "fixture"
-                    return self._shaped(node, self.access.fixtures[name])
+                    return self._taken(node, "fixture", self.access.fixtures[name])
             if self.probing:
                 return self.placeholders(node)
             for server, tool in (p for n in names for p in self.access.tools if p[1].name == n):
-                self.notes[node] = f"MCP tool {tool.name}"
+                source = self.notes[node] = f"MCP tool {tool.name}"
                 known = tool.input_schema.get("properties") or arguments
                 given = {name: value for name, value in arguments.items() if name in known}
-                return self._shaped(node, self._wait(server.call(tool.name, given)))
+                return self._taken(node, source, self._wait(server.call(tool.name, given)))
             what = f"the tool {data['tool_name']}" if data.get("tool_name") else "this node"
             raise CannotRun(
                 f"{what} runs only on its platform: give its outputs with --fixtures, "
@@ -137,6 +137,13 @@ class Host:
         known = self.scope.nodes[node]
         paths = paths_into(self.scope, node)
         return [path for path in paths if known.open_ended or path[0] in known.gives()]
+
+    def _taken(self, node: str, source: str, reply: Any) -> Outputs:
+        """The engine says nothing of a variable that is missing, so the note must."""
+        outputs = self._shaped(node, reply)
+        missing = sorted({path[0] for path in self._wanted(node)} - outputs.keys())
+        self.notes[node] = source + (f", which lacks {', '.join(missing)}" if missing else "")
+        return outputs
 
     def _shaped(self, node: str, reply: Any) -> Outputs:
         """A reply as the node's outputs, with empty lists for those that it leaves out."""
@@ -175,8 +182,3 @@ class Host:
             return future.result()
         finally:
             self._waiting.discard(future)
-
-
-def _names(node: str, data: Mapping[str, Any]) -> list[str]:
-    """What a fixture or a tool may be called, the most specific first."""
-    return [str(name) for name in (node, data.get("title"), data.get("tool_name")) if name]

@@ -23,7 +23,7 @@ class Pass:
     """One way through the flow. Its values are placeholders, so it has no outputs."""
 
     ports: Ports
-    """The port that each branching node on the way was made to take."""
+    """The port by which each branching node on the way was left."""
     trace: tuple[Step, ...]
     error: str
 
@@ -61,7 +61,11 @@ async def probe_flow(
             steering |= ways[name] | {name: port}
             del untried[name, port]
         run = await runnable.run(NoModel(), steering)
-        taken = {step.node: steering[step.node] for step in run.trace if step.node in forks}
+        taken = {
+            step.node: FAIL_PORT if step.port == FAIL_PORT else steering[step.node]
+            for step in run.trace
+            if step.node in forks
+        }
         if not run.error:
             untried = {key: None for key in untried if taken.get(key[0]) != key[1]}
         passes.append(Pass(taken, run.trace, run.error))

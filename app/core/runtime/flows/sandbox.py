@@ -1,5 +1,7 @@
 """Runs a flow's Python and Jinja in other processes: no files, no network, bounded."""
 
+import builtins
+import codecs
 import json
 import math
 import re
@@ -19,7 +21,10 @@ _CHARACTERS = 400_000  # Dify's limit on a template's output.
 _INTERPRETER = 64 * 2**20
 _CALL = "\nimport json as _json\n_json.dumps({}main(**_json.loads(_inputs)))"
 _NOT_IN_MONTY = (ImportError, NotImplementedError)
-_MISSING_NAME = re.compile(r"^AttributeError: (module |type object |'(type|module)' object)")
+_GAP = re.compile(
+    r"^AttributeError: (module |type object |'(type|module)' object)"
+    r"|^TypeError: (JSON(De|En)coder.* unexpected keyword|.*(not yet support|Monty does not))"
+)
 
 
 class UnexpectedInput(NodeFailed):
@@ -113,9 +118,23 @@ def _failure(error: Any, code: str) -> NodeFailed | CannotRun:
     cause, lines = error.exception(), code.split("\n")
     frames = [frame for frame in error.traceback() if frame.line <= len(lines)]
     message = error.display("type-msg") + (f" (line {frames[-1].line})" if frames else "")
-    if isinstance(cause, _NOT_IN_MONTY) or _MISSING_NAME.search(message):
+    if isinstance(cause, _NOT_IN_MONTY) or _python_has(message):
         return CannotRun(f"the sandbox has only part of Python, and no network: {message}")
     deliberate = not frames or re.search(r"\braise\b", lines[frames[-1].line - 1])
     if not deliberate and (isinstance(cause, LookupError | ValueError) or "NoneType" in message):
         return UnexpectedInput(message)
     return NodeFailed(message)
+
+
+def _python_has(message: str) -> bool:
+    """Whether what the error misses is in real Python, so that the code is not at fault."""
+    if found := re.match(r"NameError: name '(\w+)'", message):
+        return hasattr(builtins, found[1])
+    if found := re.match(r"AttributeError: '(\w+)' object has no attribute '(\w+)'", message):
+        kind = getattr(builtins, found[1], None)
+        if isinstance(kind, type) and hasattr(kind, found[2]):
+            return True
+    if found := re.match(r"LookupError: unknown encoding: ([\w-]+)", message):
+        with suppress(LookupError):
+            return bool(codecs.lookup(found[1]))
+    return bool(_GAP.match(message))

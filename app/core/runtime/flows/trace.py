@@ -8,14 +8,8 @@ from typing import Any, Literal
 from urllib.parse import quote, quote_plus
 
 from ...common.errors import TrellisError
+from ...flow.credentials import HIDDEN, is_credential
 from ...llm.model import Usage
-
-HIDDEN = "[secret]"
-_SENSITIVE = re.compile(
-    r"(authorization|auth|cookie|[-_]key|apikey|token|secret|password|credentials?|signature)$",
-    re.I,
-)
-_SHORTEST_TOKEN = 4
 
 
 class NodeFailed(TrellisError):
@@ -74,7 +68,7 @@ class Secrets:
     def add_field(self, name: str, value: str) -> None:
         """Keep a header's or a parameter's value secret if its name says that it is one."""
         token = re.sub(r"^(bearer|basic|token)\s+", "", value.strip(), flags=re.I)
-        if _SENSITIVE.search(name) and len(token) >= _SHORTEST_TOKEN:
+        if is_credential(name, token):
             self.add(token)
 
     def hide(self, value: Any) -> Any:

@@ -75,7 +75,10 @@ def steer(node: Any, host: Host, files: Files) -> None:
 
     def branch() -> NodeRunResult:
         # The conditions are still evaluated, since that is how a bad one shows itself.
-        return run().model_copy(update={"edge_source_handle": port})
+        result = run()
+        if result.edge_source_handle != port:
+            host.notes[node.id] = f"made to take {port}"
+        return result.model_copy(update={"edge_source_handle": port})
 
     def iterate() -> Any:
         pool, selector = node.runtime_state.variable_pool, node.node_data.iterator_selector
