@@ -1,0 +1,80 @@
+"""trellis serve"""
+
+from typing import Annotated
+
+from typer import Option
+
+from . import options as o
+from .output import note
+
+_LIMITS = "Limits"
+
+
+def command(
+    workflow: o.WorkflowFile,
+    graph: o.OptionalGraph = None,
+    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8642,
+    token: Annotated[
+        str | None, Option(envvar="TRELLIS_TOKEN", help="The bearer token that clients must send.")
+    ] = None,
+    stdio: Annotated[
+        bool, Option("--stdio", help="Speak MCP on standard input and output, and open no port.")
+    ] = False,
+    exclude: o.Exclude = None,
+    allow_tool: o.AllowTool = None,
+    concurrency: Annotated[
+        int, Option(min=1, help="Questions answered at once.", rich_help_panel=_LIMITS)
+    ] = 8,
+    queue: Annotated[
+        int, Option(min=0, help="How many more may wait.", rich_help_panel=_LIMITS)
+    ] = 256,
+    max_request_kib: Annotated[
+        int, Option(min=1, help="The largest HTTP request.", rich_help_panel=_LIMITS)
+    ] = 256,
+    query_timeout: o.QueryTimeout = 10.0,
+    endpoint: o.Endpoint = None,
+    model: o.ModelName = None,
+) -> None:
+    """Offer a workflow as an OpenAI-compatible chat endpoint and an MCP server."""
+    import asyncio
+    import sys
+    from contextlib import AsyncExitStack, redirect_stdout
+
+    from ..common.errors import require
+
+    for module in ("mcp", "starlette", "uvicorn"):
+        require(module, extra="serve")
+
+    from ..llm.roles import open_models
+    from ..runtime.agents import Runtime
+    from ..runtime.outside import open_toolbox
+    from ..serve.address import listen
+    from ..serve.desk import Desk
+    from ..serve.http import serve_http
+    from ..serve.tool import mcp_server
+    from .inputs import graph_of, system_of
+
+    system = system_of(workflow, allow_tool)
+    models = open_models(endpoints=endpoint, model=model, concurrency=concurrency, announce=note)
+
+    async def serve() -> None:
+        async with AsyncExitStack() as stack:
+            # The port comes first: finding it taken should not wait for a model to load.
+            listener = None if stdio else stack.enter_context(listen(host, port, token))
+            with redirect_stdout(sys.stderr):  # A tool's module may print as it is imported.
+                db = stack.enter_context(graph_of(graph, exclude, query_timeout))
+                toolbox = await stack.enter_async_context(
+                    open_toolbox(system, db, allow_tool or ())
+                )
+            stack.push_async_callback(models.executor.aclose)
+            await models.executor.check()
+            desk = Desk(Runtime(system, models.executor, toolbox).ask, concurrency, queue, note)
+            mcp = mcp_server(desk, system, read_only=not toolbox.outside)
+            if listener is None:
+                note("serving MCP on standard input and output")
+                await mcp.run_stdio_async()
+            else:
+                await serve_http(desk, mcp, listener, token, max_request_kib * 1024)
+
+    asyncio.run(serve())

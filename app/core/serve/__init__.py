@@ -1,0 +1,1 @@
+"""A workflow behind an OpenAI-compatible chat endpoint and an MCP server."""

@@ -1,0 +1,43 @@
+"""The MCP front: one tool, `ask`."""
+
+import json
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field
+
+from ..agents.system import AgentSystem
+from .desk import Desk, Refusal
+
+
+def mcp_server(desk: Desk, system: AgentSystem, *, read_only: bool) -> MCPServer[Any]:
+    """`read_only` is a promise to the client, which the workflow's own tools could break."""
+    server: MCPServer[Any] = MCPServer(
+        "trellis", version=version("trellisflow"), log_level=None, subscriptions=False
+    )
+    skills = " ".join(expert.desc.strip() for expert in system.staffed().experts)
+    limit = " This server never changes the graph." if read_only else ""
+
+    @server.tool(
+        description=f"Ask one self-contained question in plain words. {skills}{limit}",
+        annotations=ToolAnnotations(read_only_hint=read_only),
+    )
+    async def ask(
+        question: Annotated[str, Field(description="The question, in words.")],
+    ) -> CallToolResult:
+        try:
+            answer = await desk.submit(question)
+        except Refusal as refusal:
+            return CallToolResult(content=[TextContent(text=_whole(str(refusal)))], is_error=True)
+        summary = json.loads(_whole(json.dumps(answer.summary(), ensure_ascii=False)))
+        text = TextContent(text=summary["answer"])
+        return CallToolResult(content=[text], structured_content=summary)
+
+    return server
+
+
+def _whole(text: str) -> str:
+    """A model can write half of a surrogate pair, which the SDK cannot send."""
+    return text.encode(errors="replace").decode()
