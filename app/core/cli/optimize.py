@@ -64,6 +64,9 @@ def command(
     judge_model: o.JudgeModel = None,
     judge_endpoint: o.JudgeEndpoint = None,
     concurrency: o.Concurrency = 8,
+    executor: Annotated[
+        Literal["local", "ray"], Option(help="Where rows run: in this process, or on Ray.")
+    ] = "local",
     json: o.Json = False,
 ) -> None:
     """Search for a better workflow, and test it on held-out rows."""
@@ -85,6 +88,12 @@ def command(
     budget = Budget(budget_tokens, budget_usd, budget_minutes, searching.prices(price or ()))
     default = templates.PLAIN_TEMPLATE if graph is None else templates.GRAPH_TEMPLATE
     system = system_of(templates.find_template(template or default), allow_tool)
+    elsewhere = None
+    if executor == "ray":
+        from ..workflow.workflow_generator.mcts_workflow_generator.on_ray import executor as ray
+
+        setup = ray.Setup(system, graph, query_timeout, exclude or (), allow_writes, scorer)
+        elsewhere = ray.RayExecutor(setup, concurrency, note)
     with graph_of(graph, exclude, query_timeout, allow_writes) as db:
         plan = optimization.Optimization(
             system,
@@ -94,6 +103,7 @@ def command(
             optimization.parse_grain(grain),
             evaluator=LLMEvaluator(load_scorer(scorer) if scorer else None),
             allow_tools=allow_tool or (),
+            executor=elsewhere,
         )
         rows: searching.Rows
         if dataset is None:
