@@ -82,29 +82,31 @@ def export(
 def _load(file: Path, graph: str | None) -> "WorkflowTrainDataset":
     from ..dataset.files import read_dataset
 
-    dataset = read_dataset(file)
-    if graph is None:
-        return dataset
+    dataset = stated = read_dataset(file)
+    if graph is not None:
+        from ..dataset.answers import complete
+        from ..graphdb.open import open_graph
 
-    from ..dataset.answers import complete
-    from ..dataset.model import Row
-    from ..graphdb.open import open_graph
+        with open_graph(graph) as opened:
+            dataset, set_aside = complete(stated, opened)
+        _report(set_aside)
+    _warn_of_contradictions(stated.data, dataset.data, "graph" if graph else "answer column")
+    return dataset
+
+
+def _warn_of_contradictions(stated: list["Row"], rows: list["Row"], source: str) -> None:
+    """Result rows outrank a verifier, so a correction made only there would go unnoticed."""
+    from ..dataset.render import render_rows
     from ..scoring.matcher import match
     from ..scoring.verdict import Attempt
 
-    with open_graph(graph) as opened:
-        completed, set_aside = complete(dataset, opened)
-    _report(set_aside)
-    stated = {(row.task, row.cypher): row.verifier for row in dataset.data}
-    for row in completed.data:
-        if row.cypher and row.answer and (verifier := stated.get((row.task, row.cypher))):
-            verdict = match(
-                Row(task=row.task, cypher=row.cypher, answer=row.answer), Attempt(verifier)
-            )
-            if verdict and not verdict.score:
-                note(f"warning: the graph contradicts the answer given for: {_cut(row.task)}")
+    verifiers = {(row.task, row.cypher): row.verifier for row in stated}
+    for row in rows:
+        if row.answer and row.task_type == "query" and (said := verifiers[row.task, row.cypher]):
+            truth = row.model_copy(update={"verifier": render_rows(row.answer)})
+            if (verdict := match(truth, Attempt(said))) and not verdict.score:
+                note(f"warning: the {source} contradicts the answer given for: {_cut(row.task)}")
                 note(f"  {verdict.reason}")
-    return completed
 
 
 def _report(set_aside: list[tuple["Row", str]]) -> None:

@@ -30,7 +30,9 @@ FILLER = _words(
 )
 DENIALS = _words(
     "not no never neither nor none nobody nothing except excluding without besides but unlike "
-    "instead rather than wrong incorrect false unknown unable",
+    "instead rather than wrong incorrect false unknown unable "
+    # Enough of other languages to send a denial or a choice in them to the judge.
+    "nicht kein keine oder pas jamais ou non nao nunca niet geen nie inte ikke не нет или",
     "不没非未无否错除",
 )
 DOUBTS = _words(
@@ -113,7 +115,7 @@ def _stems(said: Iterable[Term]) -> set[Hashable]:
 
 def _is_unit(term: Term) -> bool:
     if term.is_han:
-        return term.value in FILLER or term.value in "岁天米克吨件笔张本倍度小时分钟公里斤"
+        return term.value in FILLER or term.text in "岁天米克吨件笔张本倍度小时分钟公里斤"
     return term.kind == "word" and not term.is_capital and term.value not in DENIALS
 
 

@@ -37,6 +37,13 @@ def test_an_export_reads_back(files, tmp_path, name):
     assert trellis("dataset", "show", tmp_path / name, "--json").json() == before
 
 
+def test_a_correction_that_would_be_outranked_is_pointed_out(files, tmp_path):
+    sheet = tmp_path / "review.csv"
+    trellis("dataset", "export", files[0], sheet, "--graph", files[1])
+    sheet.write_text(sheet.read_text().replace('"Ada","MATCH', '"Bo","MATCH'))
+    assert "contradicts the answer given for: Who is first" in trellis("dataset", "show", sheet).err
+
+
 def test_an_export_never_replaces_its_source(files):
     refused = trellis("dataset", "export", files[0], files[0])
     assert (refused.code, refused.err.count("\n"), files[0].read_text()) == (2, 1, SHEET)

@@ -100,6 +100,7 @@ def test_wrong_in_code(task, verifier, text):
 @cases(
     (CITY, "Chengde", "承德", "Chengde, China", "Chengde, not Beijing", "Maybe Chengde"),
     (CITY, "Chengde", "He moved from Chengde to Wuhan.", "Chengde is wrong."),
+    (CITY, "Chengde", "Er wohnt nicht in Chengde.", "Ele não mora em Chengde."),
     (CITY, "New York City", "NYC"),
     (CITY, "York", "New York"),
     ("Which film?", "The Deep", "The Deep Returns", "the deep returns"),
