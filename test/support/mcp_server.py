@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 server = MCPServer("test")
@@ -30,6 +30,13 @@ async def dawdle() -> str:
 @server.tool()
 def process() -> int:
     return os.getpid()
+
+
+@server.tool()
+def key(ctx: Context) -> str:
+    """The secret that it was given, by header or by environment."""
+    headers = getattr(ctx.request_context.request, "headers", {})
+    return headers.get("x-key") or os.environ.get("KEY", "none")
 
 
 @server.tool()

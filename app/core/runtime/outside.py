@@ -4,9 +4,15 @@ import asyncio
 import importlib
 import inspect
 import json
+import os
+import re
 import sys
+import threading
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -57,27 +63,49 @@ async def open_toolbox(
                 ]
             else:
                 outside[name] = [_python(tool)]
-        yield Toolbox(graph, outside)
+        yield Toolbox(graph, _told_apart(outside))
+
+
+def _told_apart(outside: dict[str, list[Function]]) -> dict[str, list[Function]]:
+    """Two servers may both offer `search`. A model then calls them `Files.search` and so on."""
+    uses = Counter(function.name for functions in outside.values() for function in functions)
+    return {
+        tool: [replace(f, name=f"{tool}.{f.name}") if uses[f.name] > 1 else f for f in functions]
+        for tool, functions in outside.items()
+    }
 
 
 def _address(tool: Tool) -> mcp.Address:
+    def filled(pairs: Any) -> dict[str, str]:
+        """`${NAME}` keeps a secret out of the workflow, and so out of a run's copies of it."""
+        return {
+            str(name): re.sub(r"\$\{(\w+)\}", variable, str(value))
+            for name, value in dict(pairs or {}).items()
+        }
+
+    def variable(found: re.Match[str]) -> str:
+        if found[1] not in os.environ:
+            raise InputError(f"the tool {tool.name} needs the environment variable {found[1]}")
+        return os.environ[found[1]]
+
     config = tool.fields.get("mcp_transport_config")
     try:
-        if not isinstance(config, dict):
+        if not isinstance(config, dict) or not isinstance(config.get("args") or [], list):
             raise TypeError
         transport = _TRANSPORTS[str(config.get("transport_type", "STDIO")).upper()]
-        return mcp.Address(
-            transport,
-            str(config["command" if transport == "stdio" else "url"]),
-            tuple(map(str, config.get("args") or ())),
-            {name: str(value) for name, value in dict(config.get("env") or {}).items()},
-            {name: str(value) for name, value in dict(config.get("headers") or {}).items()},
-        )
+        target = config["command" if transport == "stdio" else "url"]
+        if not isinstance(target, str):
+            raise TypeError
+        arguments = tuple(map(str, config.get("args") or ()))
+        env, headers = filled(config.get("env")), filled(config.get("headers"))
+    except InputError:
+        raise
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"the tool {tool.name}: mcp_transport_config needs a transport_type "
-            f"({', '.join(_TRANSPORTS)}), and a command or a url"
+            f"({', '.join(_TRANSPORTS)}), and a command with a list of args, or a url"
         ) from error
+    return mcp.Address(transport, target, arguments, env, headers)
 
 
 async def _call(server: mcp.Server, name: str, arguments: dict[str, Any]) -> Observation:
@@ -92,21 +120,41 @@ def _python(tool: Tool) -> Function:
     try:
         parameters = TypeAdapter(function).json_schema()
         checked = validate_call(function)
-    except PydanticUserError as error:
+    except (PydanticUserError, NameError) as error:
         raise InputError(f"the tool {tool.name}: its arguments must be JSON values") from error
 
     async def call(arguments: dict[str, Any]) -> Observation:
         try:
-            async with asyncio.timeout(_TOOL_SECONDS):
-                value = await asyncio.to_thread(partial(checked, **arguments))
+            async with asyncio.timeout(_TOOL_SECONDS) as timer:
+                value = await _in_thread(partial(checked, **arguments))
                 value = await value if inspect.isawaitable(value) else value
-        except Exception as error:  # noqa: BLE001 (the user's code may raise anything)
-            return Observation(f"{type(error).__name__}: {error}", failed=True)
-        is_text = isinstance(value, str)
-        return Observation(value if is_text else json.dumps(value, ensure_ascii=False, default=str))
+            if not isinstance(value, str):
+                value = json.dumps(value, ensure_ascii=False, default=str)
+        except (Exception, SystemExit) as error:  # noqa: BLE001 (the user's code may raise anything)
+            late = f"the tool {tool.name} took over {_TOOL_SECONDS:g} s"
+            problem = late if timer.expired() else f"{type(error).__name__}: {error}"
+            return Observation(problem, failed=True)
+        return Observation(value)
 
     summary = tool.fields.get("desc") or (inspect.getdoc(function) or "").partition("\n\n")[0]
     return Function(tool.name, str(summary), parameters, call)
+
+
+async def _in_thread(work: Callable[[], Any]) -> Any:
+    """Not in the shared pool, where a call that hangs would starve queries and block the exit."""
+    ended: Future[Any] = Future()
+    ended.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            ended.set_result(work())
+        except (StopIteration, SystemExit) as error:  # An event loop cannot carry these.
+            ended.set_exception(RuntimeError(repr(error)))
+        except Exception as error:  # noqa: BLE001 (the caller gets it)
+            ended.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(ended)
 
 
 def _imported(tool: Tool) -> Callable[..., Any]:
@@ -124,8 +172,8 @@ def _imported(tool: Tool) -> Callable[..., Any]:
             if inspect.isroutine(found)
             else getattr(found, "function", None) or found.__call__
         )
-    except Exception as error:
-        problem = f"{type(error).__name__}: {error}"
+    except (Exception, SystemExit) as error:
+        problem = " ".join(f"{type(error).__name__}: {error}".split())
         raise InputError(
             f"the tool {tool.name} cannot be loaded from {module}: {problem}"
         ) from error
