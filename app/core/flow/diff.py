@@ -45,14 +45,14 @@ def diff(old: Flow, new: Flow, carried: Callable[[Flow], Carried] = lambda _: {}
     renamed = {a: b for a, b in pairs.items() if a != b}
     changes = [Change("changed", "node", b, "id", a, b) for a, b in renamed.items()]
     old = rename(old, renamed)
-    heads = (f.model_dump(exclude={"nodes", "edges", "carried"}) for f in (old, new))
+    head, new_head = (f.model_dump(exclude={"nodes", "edges", "carried"}) for f in (old, new))
     secrets = [
         f"environment.{name}"
         for flow in (old, new)
         for name, variable in flow.environment.items()
         if variable.type == "secret"
     ]
-    for field, *values in (*_differences(*heads), *platform_changes("")):
+    for field, *values in (*_differences(head, new_head), *platform_changes("")):
         if any(f"{field}.".startswith(f"{secret}.") for secret in secrets):
             values = [value and HIDDEN for value in values]
         changes.append(Change("changed", "flow", "", field, *(_safe(field, v) for v in values)))

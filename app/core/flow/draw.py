@@ -131,7 +131,9 @@ def _test(one: Condition) -> str:
 
 
 def _quoted(text: str) -> str:
-    return _MERMAID_SYNTAX.sub(lambda found: f"#{ord(found[0])};", _NOT_TEXT.sub(" ", text))
+    # Mermaid sets $$...$$ as mathematics even when it is escaped, so a word joiner parts the signs.
+    text = re.sub(r"\$(?=\$)", "$\u2060", _NOT_TEXT.sub(" ", text))
+    return _MERMAID_SYNTAX.sub(lambda found: f"#{ord(found[0])};", text)
 
 
 def _plain(text: str) -> str:

@@ -78,7 +78,7 @@ def _settings(node: Node) -> list[Any]:
         settings["classes"] = list(node.classes.values())
     elif isinstance(node, IfElse):
         settings["cases"] = [{**case, "port": ""} for case in settings.get("cases", ())]
-    leaves = {}
+    leaves: dict[str, Any] = {}
     for name, value in settings.items():
         members = value.items() if isinstance(value, dict) else [("", value)]
         leaves |= {f"{name}.{key}": member for key, member in members}

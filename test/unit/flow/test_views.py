@@ -137,8 +137,14 @@ def test_a_users_text_stays_text(text):
     lines = to_mermaid(flow).splitlines()
     safe = r"""((?:[^"<>`\[\]{}|#;%\\]|#\d+;)*)"""
     title = re.fullmatch(rf'  n2\{{"{safe}<br/>\(question-classifier\)"\}}', lines[2])[1]
-    assert re.sub(r"#(\d+);", lambda found: chr(int(found[1])), title) == shown
+    assert (
+        re.sub(r"#(\d+);", lambda found: chr(int(found[1])), title).replace("\u2060", "") == shown
+    )
     assert re.fullmatch(rf'  n2 -->\|"{safe}"\| n1', lines[3]) and len(lines) == 4
+
+
+def test_dollar_signs_do_not_become_mathematics():
+    assert "#36;#36;" not in to_mermaid(flow_of(llm("a", "", title="$$x$$$")))
 
 
 def test_a_faulty_flow_is_still_drawn():

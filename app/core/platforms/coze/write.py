@@ -46,7 +46,8 @@ def write_document(flow: Flow) -> tuple[Data, list[str]]:
             writing.lose(
                 None, f"Coze's ZIP may have another name for the node type {record['type']}"
             )
-    for platform in sorted({key for part in (flow, *flow.nodes) for key in part.carried} - {KEY}):
+    platforms = {*flow.carried, *(key for node in flow.nodes for key in node.carried)}
+    for platform in sorted(platforms - {KEY}):
         writing.lose(None, f"notes, positions and settings that only {platform} has are left out")
     return document, list(writing.losses)
 
@@ -188,7 +189,7 @@ class _Document:
         head = {
             "id": self.ids[node.id],
             "type": kind,
-            "title": node.title or f"{node.type} {node.id}",
+            "title": node.title or (f"{node.type} {node.id}" if node.id[:1].isdigit() else node.id),
             "description": node.description,
             "position": {"x": round(box.x * _SCALE), "y": round(box.y * _SCALE)},
         }

@@ -142,7 +142,8 @@ class NodeWriter:
         }
 
     def _llm(self, node: nodes.Llm) -> Data:
-        system, user = [], []
+        system: list[str] = []
+        user: list[str] = []
         for message in node.messages:
             text = message.text.replace(
                 "{{#context#}}", node.context.placeholder if node.context else ""
@@ -241,10 +242,11 @@ class NodeWriter:
         return written | {"right": {"input": self.writing.whole(self.node, value, kind)}}
 
     def _merge(self, node: nodes.Aggregator) -> Data:
-        paths = {(name, "output"): refs for name, refs in node.groups.items()}
+        paths: list[tuple[tuple[str, ...], tuple[Ref, ...]]]
+        paths = [((name, "output"), refs) for name, refs in node.groups.items()]
         groups = {
             self.writing.path(Ref(node.id, path)): refs
-            for path, refs in (paths or {("output",): node.variables}).items()
+            for path, refs in paths or [(("output",), node.variables)]
         }
         return merge(groups, self.writing)
 

@@ -65,7 +65,8 @@ def _slots(scope: Scope) -> dict[Selector, Input]:
     )
     for name, kind in scope.globals["sys"].items():
         default = {"query": "", "files": None, "dialogue_count": 1}.get(name, _identity(name))
-        slots["sys", name] = Input(type=kind, required=name == "query" and asked, default=default)
+        required = name == "query" and asked
+        slots["sys", name] = Input(type=str(kind), required=required, default=default)
     for section, variables in (("env", flow.environment), ("conversation", flow.conversation)):
         for name, one in variables.items():
             slots[section, name] = Input(type=one.type, required=False, default=one.value)
