@@ -12,6 +12,7 @@ from app.core.store.folder import RunStore
 from app.core.store.records import Finished, Judged, Proposed, Score, Spend, Started, Step, Stopped
 from support.systems import basic
 
+MARKUP = " </script></title><img src=x onerror='window.ran=1'>\"&amp;{{ 7*7 }}<!--"
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 
 
@@ -83,7 +84,12 @@ def made_up_run(folder, *, rounds=6, rows=20, finished=True, template=None, say=
             fields = {"row": row.id, "score": found["score"], "tokens": found["tokens"]}
             scores.append(Score(round_number=number, **fields))
         tokens = history.spend.tokens + sum(score.tokens for score in scores)
-        record(Step(scores=scores, spend=Spend(tokens=tokens, seconds=tokens / 500)))
+        record(
+            Step(
+                scores=scores,
+                spend=Spend(tokens=tokens, by_role={"executor": tokens}, seconds=tokens / 500),
+            )
+        )
 
     def edit(number):
         kept = [node.number for node in history.rounds.values() if node.kept]

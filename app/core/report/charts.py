@@ -1,7 +1,7 @@
 """Where the charts' marks go. Places are percentages, so a chart fits any width unscaled."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -34,26 +34,30 @@ def score_chart(history: History) -> Chart:
     scored = {node: node.spend.tokens for node in history.rounds.values() if node.rows}
     line = [(spend.tokens, estimates[number]) for number, spend in history.crownings]
     end = [(history.spend.tokens, score) for _, score in line[-1:]]
-    return _chart(history, scored, line + end, "tokens spent")
+    return _chart(history, scored, line + end, "tokens spent", zoom=False)
 
 
 def front_chart(history: History) -> Chart:
     costs = {node: node.tokens_per_row for node in history.rounds.values() if node.rows}
     line = [(point.tokens_per_row, point.estimate) for point in front(history)]
-    return _chart(history, costs, line, "tokens a row")
+    return _chart(history, costs, line, "tokens a row", zoom=True)
 
 
 def _chart(
     history: History,
-    tokens: dict[Round, int] | dict[Round, float],
-    line: Iterable[Place],
+    tokens: Mapping[Round, float],
+    corners: list[Place],
     unit: str,
+    *,
+    zoom: bool,
 ) -> Chart:
-    estimates, corners = history.estimates(), list(line)
+    estimates = history.estimates()
     marks = [(amount, estimates[node.number]) for node, amount in tokens.items()] + corners
-    xs = _ticks(0, max([4.0, *(x for x, _ in marks)]))
-    scores = [100 * y for _, y in marks] or [0, 100]
-    ys = _ticks(max(min(scores) - 5, 0), min(max(scores) + 5, 100))
+    across, up = [x for x, _ in marks] or [0], [100 * y for _, y in marks] or [0]
+    margin = max(max(across) / 25, 5)
+    xs = max(min(across) - margin, 0) if zoom else 0, max(across) + margin
+    grid = _ticks(max(min(up) - 5, 0), min(max(up) + 5, 100))
+    ys = grid[0], grid[-1]
 
     def place(x: float, y: float) -> Place:
         return _share(x, xs), round(100 - _share(100 * y, ys), 2)
@@ -68,8 +72,8 @@ def _chart(
     return Chart(
         dots,
         [place(*corner) for corner in steps],
-        [(_share(x, xs), _short(x)) for x in xs],
-        [(100 - _share(y, ys), f"{y:g}%") for y in ys],
+        [(_share(x, xs), _short(x)) for x in _ticks(*xs) if xs[0] <= x <= xs[1]],
+        [(100 - _share(y, ys), f"{y:g}%") for y in grid],
     )
 
 
@@ -81,8 +85,8 @@ def _ticks(low: float, high: float) -> list[float]:
     return [step * n for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
 
 
-def _share(value: float, ticks: list[float]) -> float:
-    return round(100 * (value - ticks[0]) / (ticks[-1] - ticks[0]), 2)
+def _share(value: float, ends: tuple[float, float]) -> float:
+    return round(100 * (value - ends[0]) / (ends[1] - ends[0]), 2)
 
 
 def _short(number: float) -> str:

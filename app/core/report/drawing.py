@@ -1,5 +1,6 @@
 """An agent system laid out from top to bottom: the task, the leader, the experts, the answer."""
 
+import textwrap
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from itertools import accumulate
 from ..agents.system import ALGORITHM_TOOLS, CYPHER_TOOL, SCHEMA_TOOL, AgentSystem, Expert, Operator
 from .words import counted
 
-_WIDTH, _HEIGHT = 248, 76
+_WIDTH, _HEIGHT = 248, 94
 _PILL_WIDTH, _PILL_HEIGHT = 104, 32
 _GAP, _PADDING, _HEADER = 32, 20, 40
 _LETTERS = 36
@@ -75,12 +76,12 @@ def draw(system: AgentSystem, template: AgentSystem | None) -> Drawing:
                     _WIDTH,
                     _HEIGHT,
                     _fitted(operator.id, _LETTERS - 6),
-                    (_fitted(_tools(system, operator)), _fitted(", ".join(traits(operator)))),
+                    _caption(system, operator),
                 )
         drawing.boxes += [frame, *boxes.values()]
         drawing.arrows += [_arrow(source, frame), _arrow(frame, answer)]
         for id, feeders in expert.predecessors().items():
-            drawing.arrows += [_arrow(boxes[feeder], boxes[id]) for feeder in feeders]
+            drawing.arrows += [_link(boxes[feeder], boxes[id], frame) for feeder in feeders]
         left += width + _PADDING
     return drawing
 
@@ -89,7 +90,7 @@ def is_edited(operator: Operator, template: AgentSystem | None) -> bool:
     return template is not None and operator not in template.operators
 
 
-def traits(operator: Operator) -> list[str]:
+def traits(operator: Operator) -> str:
     settings, examples = operator.settings, counted(len(operator.examples), "example")
     if settings.shots and settings.shots < len(operator.examples):
         examples = f"nearest {settings.shots} of {examples}"
@@ -100,16 +101,21 @@ def traits(operator: Operator) -> list[str]:
         "retries if empty": settings.retry_empty,
         f"answers in {settings.output}": True,
     }
-    return [trait for trait, applies in found.items() if applies]
+    return ", ".join(trait for trait, applies in found.items() if applies)
 
 
-def _tools(system: AgentSystem, operator: Operator) -> str:
+def tools(system: AgentSystem, operator: Operator) -> str:
     names = [tool.name for tool in system.tools_of(operator)]
     short = {CYPHER_TOOL: "Cypher", SCHEMA_TOOL: "schema"}
     words = [short.get(name, name) for name in names if name not in ALGORITHM_TOOLS]
     if algorithms := len(names) - len(words):
         words.append(counted(algorithms, "algorithm"))
     return ", ".join(words) or "no tools"
+
+
+def _caption(system: AgentSystem, operator: Operator) -> tuple[str, ...]:
+    rest = textwrap.wrap(traits(operator), _LETTERS, max_lines=2, placeholder="…")
+    return _fitted(tools(system, operator)), *rest
 
 
 def _layers(expert: Expert) -> list[list[str]]:
@@ -123,15 +129,18 @@ def _layers(expert: Expert) -> list[list[str]]:
 
 
 def _arrow(start: Box, end: Box) -> str:
-    if end.y - start.bottom > _HEIGHT:  # It passes a layer, so it goes round the side.
-        x = max(start.x + start.width, end.x + end.width) + _PADDING / 2
-        corner = end.x + end.width
-        return f"M{start.x + start.width:g} {start.y + _HEIGHT / 2:g}H{x:g}" + (
-            f"V{end.y - _GAP / 2:g}H{corner - _PADDING:g}V{end.y:g}"
-        )
     y = (start.bottom + end.y) / 2 - 4
     curve = f"{start.middle:g} {y:g} {end.middle:g} {y:g} {end.middle:g} {end.y - 8:g}"
     return f"M{start.middle:g} {start.bottom:g}C{curve}v8"
+
+
+def _link(start: Box, end: Box, frame: Box) -> str:
+    """An arrow that passes a layer keeps to the gaps and the frame's margin, which hold no box."""
+    if end.y - start.bottom <= _GAP:
+        return _arrow(start, end)
+    out, back = (box.x + box.width - _PADDING for box in (start, end))
+    margin = frame.x + frame.width - _PADDING / 2
+    return f"M{out:g} {start.bottom:g}v8H{margin:g}V{end.y - _GAP / 2:g}H{back:g}V{end.y:g}"
 
 
 def _fitted(text: str, letters: int = _LETTERS) -> str:

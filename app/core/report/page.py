@@ -10,9 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from ..common.files import write_atomic
 from ..search.history import History, Round, read_run
 from ..search.results import front
-from . import words
+from . import drawing, words
 from .charts import front_chart, score_chart
-from .drawing import draw, is_edited, traits
 from .rows import table_data, trace_packs
 from .tree import HEIGHT, tree_lines
 from .workflows import diff, shown
@@ -31,7 +30,7 @@ def write_report(folder: Path, history: History | None = None) -> Path:
 def render(history: History) -> str:
     def fate(node: Round) -> str:
         if node is history.best:
-            return "winner" if history.result else "leader"
+            return "winner" if history.result else "leading"
         return "unfinished" if node.verdict is None else "kept" if node.kept else "dropped"
 
     style, script = ((_ASSETS / f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
@@ -67,9 +66,7 @@ def _page() -> Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(percent="{:.0%}".format, number="{:,.0f}".format)
-    environment.globals.update(
-        words=words, diff=diff, draw=draw, is_edited=is_edited, traits=traits, line_height=HEIGHT
-    )
+    environment.globals.update(words=words, diff=diff, drawing=drawing, line_height=HEIGHT)
     return environment.get_template("page.html")
 
 

@@ -27,7 +27,7 @@ def table_data(history: History) -> dict[str, Any]:
         known = {
             id: -1 if s.score is None else s.score for id, s in (node.scores | node.test).items()
         }
-        return [None if id not in known else known[id] for id in rows]
+        return [known.get(id) for id in rows]
 
     def split(id: str) -> str:
         return (

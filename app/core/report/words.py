@@ -2,12 +2,7 @@
 
 from ..search.history import History
 from ..search.interval import held_out
-from ..store.records import Comparison, HeldOut, Spend
-
-
-def points(found: Comparison) -> str:
-    low, high = (100 * end for end in found.interval)
-    return f"{100 * found.gain:+.0f} points (95%: {low:+.0f} to {high:+.0f})"
+from ..store.records import HeldOut, Spend
 
 
 def spent(spend: Spend) -> str:

@@ -7,8 +7,9 @@ from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Literal
 
+from ..agents import instruction
 from ..agents.reader import looks_like_system, parse_system
-from ..agents.system import AgentSystem
+from ..agents.system import AgentSystem, Operator
 from ..agents.writer import dump_system
 from ..common.errors import InputError
 
@@ -39,8 +40,15 @@ def shown(workflow: str) -> Shown:
         system = None
     if system is None:
         return Shown(workflow, None)
-    bare = replace(system, tools=tuple(replace(t, fields={}) for t in system.tools), extra={})
+    tools = tuple(replace(tool, fields={}) for tool in system.tools)
+    bare = replace(system, tools=tools, operators=tuple(map(_as_block, system.operators)), extra={})
     return Shown(dump_system(bare), system.staffed())
+
+
+def _as_block(operator: Operator) -> Operator:
+    """YAML folds a one-line instruction, so its first lesson would seem to change all of it."""
+    text = instruction.join(operator).removesuffix("\n") + "\n"
+    return replace(operator, extra={**operator.extra, "instruction": text})
 
 
 def diff(before: str, after: str) -> list[DiffLine]:
@@ -49,8 +57,12 @@ def diff(before: str, after: str) -> list[DiffLine]:
     for hunk in SequenceMatcher(None, old, new).get_grouped_opcodes(2):
         first = next(start for tag, _, _, start, _ in hunk if tag != "equal")
         lines.append(DiffLine("place", _place(new[: max(first, 1)])))
+        # YAML's indentation would take a fifth of a phone's width.
+        texts = old[hunk[0][1] : hunk[-1][2]] + new[hunk[0][3] : hunk[-1][4]]
+        indent = min((len(t) - len(t.lstrip(" ")) for t in texts if t.strip()), default=0)
         for tag, old_start, old_end, new_start, new_end in hunk:
-            gone, come = old[old_start:old_end], new[new_start:new_end]
+            gone = [line[indent:] for line in old[old_start:old_end]]
+            come = [line[indent:] for line in new[new_start:new_end]]
             if tag == "equal":
                 lines += [DiffLine("same", line) for line in come]
             else:

@@ -51,7 +51,7 @@ document.addEventListener("click", ({ target }) => {
 
 // The table
 
-const champion = data.finished ? "Winner" : "Leader";
+const champion = data.finished ? "Winner" : "Best so far";
 const comparisons = new Map();
 
 function offer(key, label, heldOut, ...sides) {
@@ -177,7 +177,7 @@ function pack(number) {
 const heading = (text) => element("h4", {}, text);
 const note = (text) => element("p", { className: "note" }, text);
 const block = (text, className = "") => element("pre", { className }, text || "(empty)");
-const SCORERS = { code: "Matched in code", judge: "Judged by a model", user: "Scored by your function" };
+const SCORERS = { code: "Checked in code", judge: "Judged by a model", user: "Scored by your function" };
 
 function stepView(step, paragraphs) {
   const [input, output] = [step.input, step.output].map((parts) => parts.map((n) => paragraphs[n]).join("\n\n"));
@@ -235,4 +235,5 @@ $("#trace").addEventListener("click", ({ target }) => target === $("#trace") && 
 compare($("#comparison").value);
 $("#table").hidden = false;
 centre($(".lines :checked"));
+$(".drawing")?.scrollTo(($(".drawing").scrollWidth - $(".drawing").clientWidth) / 2, 0);
 followAddress();
