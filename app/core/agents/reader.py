@@ -82,8 +82,10 @@ class _Reader:
     def system(self) -> AgentSystem:
         data = self.data
         version = self.mapping(data.get("plugin"), "plugin").get("trellis_format", FORMAT_VERSION)
-        if version not in range(1, FORMAT_VERSION + 1):
-            raise self.error("plugin.trellis_format", f"{version!r} needs a newer Trellis")
+        if not str(version).isdecimal():
+            raise self.error("plugin.trellis_format", f"expected a whole number, not {version!r}")
+        if int(version) > FORMAT_VERSION:
+            raise self.error("plugin.trellis_format", f"{version} needs a newer Trellis")
         for section in _PARTS:
             for position, entry in enumerate(self.sequence(data.get(section), section)):
                 anchor = self.anchors.get((section, position))

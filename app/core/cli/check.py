@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
 
 def command(
-    files: Annotated[list[Path], Argument(help="Agent YAML, or Dify, Coze and other flows.")],
+    files: Annotated[list[Path], Argument(help="Agent YAML, Dify or Coze flows, or folders.")],
     json: o.Json = False,
 ) -> None:
     """Find faults in workflows without running them. Exits with 1 if any is an error."""
+    from ..platforms.files import files_in
+
+    files = files_in(files)
     found = [(file, finding) for file in files for finding in _findings(file)]
     errors = sum(finding.severity == "error" for _, finding in found)
     if json:

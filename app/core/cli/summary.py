@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..report.words import spent
 from ..search.engine import Progress
 from ..search.options import Budget
-from ..store.records import Comparison, HeldOut, SearchResult, Spend
+from ..store.records import Comparison, HeldOut, SearchResult
 from ..workflow.workflow_generator.generator import WorkflowGenerationResult
 from .output import emit_json, note, say, status, table
 
@@ -19,7 +20,7 @@ def progress_line(budget: Budget) -> Iterator[Callable[[Progress | str], None]]:
             if isinstance(now, str):
                 show(now)
                 return
-            state = f"best {now.best_score:.0%} | {_spent(now.spend)}{_time_left(now, budget)}"
+            state = f"best {now.best_score:.0%} | {spent(now.spend)}{_time_left(now, budget)}"
             line = f"round {now.round_number}/{now.rounds} | {state} | {now.activity}"
             (note if now.judged else show)(line)
 
@@ -33,7 +34,7 @@ def print_result(generated: WorkflowGenerationResult, json: bool) -> None:
     result = SearchResult.model_validate(generated.metadata)
     say(f"\n{result.test.verdict}")
     levels_table(result.test, "template", "winner")
-    say(f"\nRound {result.best_round} won. {result.stop_detail} Spent: {_spent(result.spend)}.")
+    say(f"\nRound {result.best_round} won. {result.stop_detail} Spent: {spent(result.spend)}.")
     if len(result.front) > 1:
         say("Quality against cost:")
         rows = [(f"{p.estimate:.0%}", f"{p.tokens_per_row:,.0f}", p.file) for p in result.front]
@@ -51,11 +52,6 @@ def levels_table(test: HeldOut, before: str, after: str) -> None:
 def points(found: Comparison) -> str:
     low, high = (100 * end for end in found.interval)
     return f"{100 * found.gain:+.0f} points (95%: {low:+.0f} to {high:+.0f})"
-
-
-def _spent(spend: Spend) -> str:
-    dollars = "" if spend.usd is None else f", ${spend.usd:.2f}"
-    return f"{'about ' * spend.estimated}{spend.tokens:,} tokens{dollars}"
 
 
 def _time_left(now: Progress, budget: Budget) -> str:

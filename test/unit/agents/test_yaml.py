@@ -98,6 +98,7 @@ def test_a_users_own_lessons_heading_stays_prose():
         ("reasoner: {type: TRIPLE}", "expected MONO or DUAL"),
         ("operators: [{instruction: a, trellis: {votes: 0}}]", r"operators\[0\].trellis.votes"),
         ("tools: []\nplugin: {trellis_format: 2}", "needs a newer Trellis"),
+        ("tools: []\nplugin: {trellis_format: one}", "expected a whole number"),
         ("tools: [*missing]", "line 1"),
     ],
 )
