@@ -65,10 +65,12 @@ def fix(
     as_json: options.Json = False,
 ) -> None:
     """Repair flows with no model, listing every change. Exits with 1 if any still has errors."""
+    from ..platforms.files import files_in
+
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: this is a file, and --out names a folder")
     results = []
-    for source, target in _targets(_expanded(files), out, to):
+    for source, target in _targets(files_in(files), out, to):
         results.append(_fix_one(source, target, to))
         if not as_json:
             _show(results[-1])
@@ -83,20 +85,6 @@ def fix(
 def _identity(path: Path) -> object:
     """Equal for two names of one file, as through a link."""
     return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.absolute()
-
-
-def _expanded(paths: list[Path]) -> list[Path]:
-    files = []
-    for path in paths:
-        found = [path]
-        if path.is_dir():
-            found = sorted(
-                one
-                for one in path.iterdir()
-                if one.suffix.lower() in (".yml", ".yaml", ".json", ".zip") and one.name[0] != "."
-            )
-        files += found or [path]
-    return list(dict.fromkeys(files))
 
 
 def _targets(files: list[Path], folder: Path, to: str) -> list[tuple[Path, Path]]:

@@ -39,7 +39,9 @@ class Reading:
     def repaired(self) -> tuple["Reading", list[Change]]:
         flow, completions = dify.mend(self.flow)
         flow, changes = repair(flow, miswritten=any(s.severity == "error" for s in self.slips))
-        return Reading(flow, self.format), [s.change for s in self.slips] + completions + changes
+        flow, renames = dify.mend(flow)  # A repair may have put an unsafe id in a placeholder.
+        seen_through = [slip.change for slip in self.slips]
+        return Reading(flow, self.format), seen_through + completions + changes + renames
 
 
 def is_flow(data: Any) -> bool:
@@ -52,6 +54,21 @@ def is_flow(data: Any) -> bool:
         dify.is_dify,
     )
     return any(test(data) for test in tests)
+
+
+def files_in(paths: list[Path]) -> list[Path]:
+    """Each path once, with a folder standing for the files in it that could be flows."""
+    files = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            found = sorted(
+                one
+                for one in path.iterdir()
+                if one.suffix.lower() in (".yml", ".yaml", ".json", ".zip") and one.name[0] != "."
+            )
+        files += found or [path]
+    return list(dict.fromkeys(files))
 
 
 def read_flow(path: Path) -> Flow:

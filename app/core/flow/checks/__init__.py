@@ -22,5 +22,7 @@ def check(flow: Flow) -> list[Finding]:
         # A node that never runs still has to load, but cannot fail at run time.
         runs = node.id in scope.reachable or not scope.reachable
         for rule in (check_variables, check_conditions, check_templates, check_code):
-            findings += (f if runs else replace(f, severity="warning") for f in rule(node, scope))
+            is_caught = rule is check_code and node.on_error is not None
+            fails = runs and not is_caught
+            findings += (f if fails else replace(f, severity="warning") for f in rule(node, scope))
     return list(dict.fromkeys(findings))

@@ -20,6 +20,9 @@ def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
     if isinstance(node, Unknown):
         if node.problem:
             yield error("malformed-node", node.id, node.problem, "write it as its type describes")
+        elif node.type.startswith("coze-"):
+            fix = "give its outputs with --fixtures to run it here"
+            yield warning("unknown-type", node.id, "only Coze can run this node", fix)
         else:
             message = f"{node.type!r} is not a type that Trellis knows"
             yield warning("unknown-type", node.id, message, "check its spelling")

@@ -113,9 +113,8 @@ def _order_fault(node: Node, use: Use, source: Node, scope: Scope) -> Finding | 
         if source is node or scope.precedes(node.id, source.id):
             return error("not-upstream", node.id, f"{said}, which comes later", "reorder the two")
         # On a parallel path, the value is there if that path happens to be quicker.
-        level = next(
-            name for name in (node.id, *around) if scope.nodes[name].parent == source.parent
-        )
+        beside = (name for name in (node.id, *around) if scope.nodes[name].parent == source.parent)
+        level = next(beside, node.id)
         loses = all(scope.precedes(edge.source, source.id) for edge in scope.incoming[level])
         report = error if loses and level == node.id else warning
         message = f"{said}, which {'has not' if report is error else 'may not have'} run yet"

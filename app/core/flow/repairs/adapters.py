@@ -1,12 +1,17 @@
-"""Repairs that put a converting step between a value and a node that takes another type."""
+"""Repairs of a value whose type is not the one that a node takes."""
 
+import ast
+
+from ..checks.code import Program, parse_python
 from ..model import Edge
 from ..nodes import (
     Chart,
     Classifier,
+    Code,
     DocumentExtractor,
     Extractor,
     Iteration,
+    ListOperator,
     Llm,
     Node,
     Template,
@@ -28,6 +33,36 @@ def _insert(draft: Draft, adapter: Node, node: Node, old: Ref, field: str | None
     node = swap_ref(node, old, Ref(name, (next(iter(adapter.gives())),)), field)
     draft.put(node)
     return node
+
+
+def widen_parameters(draft: Draft) -> None:
+    """Have an extractor give an array, where a later step takes a list of the values."""
+    for node in draft.faulty("code-type", "type-mismatch"):
+        for ref in _taken_as_lists(node):
+            source = next((one for one in draft.nodes if one.id == ref.node), None)
+            if not isinstance(source, Extractor):
+                continue
+            old = source.parameters.get(ref.variable)
+            if old and old.type in ("string", "number", "boolean"):
+                new = old.model_copy(update={"type": f"array[{old.type}]"})
+                draft.put(source.but(parameters=source.parameters | {ref.variable: new}))
+                message = f"declared {ref.variable} as {new.type}, as {node.id} takes it"
+                code = "code-type" if isinstance(node, Code) else "type-mismatch"
+                draft.did(code, source.id, message, guess=True)
+
+
+def _taken_as_lists(node: Node) -> list[Ref]:
+    if isinstance(node, Iteration | ListOperator):
+        return [node.items]
+    if not isinstance(node, Code):
+        return []
+    program = parse_python(node.code)
+    arguments = program.main.args.args if isinstance(program, Program) and program.main else []
+    return [
+        node.variables.get(one.arg, Ref())
+        for one in arguments
+        if one.annotation and ast.unparse(one.annotation).lower().startswith("list")
+    ]
 
 
 def join_chart_data(draft: Draft) -> None:

@@ -9,9 +9,9 @@ from difflib import get_close_matches
 
 from ..checks.code import Program, fits, parse_python, returned_keys
 from ..checks.code_types import type_of
-from ..nodes import Code, Extractor
+from ..nodes import Code
 from ..references import map_refs
-from ..values import DATA_TYPES, Ref
+from ..values import ANY, DATA_TYPES, Ref
 from .draft import Draft
 from .references import by_name
 
@@ -80,6 +80,31 @@ def match_signatures(draft: Draft) -> None:
         draft.put(node.but(variables=variables))
 
 
+def name_results(draft: Draft) -> None:
+    """Code that returns its one output bare has only left out the name."""
+    for node, program in _programs(draft, "code-return"):
+        if len(node.outputs) != 1 or program.main is None or "\r" in node.code:
+            continue
+        (name,) = node.outputs
+        given = {key: draft.scope.type_of(ref) for key, ref in node.variables.items()}
+        bare = [
+            one.value
+            for one in program.returns
+            if one.value and type_of(one.value, program.main, given) not in ("object", ANY)
+        ]
+        lines = node.code.encode().split(b"\n")  # The parser counts columns in bytes.
+        for value in sorted(bare, key=lambda one: (one.lineno, one.col_offset), reverse=True):
+            opening, closing = ("(", ")") if isinstance(value, ast.Tuple) else ("", "")
+            for row, column, text in (
+                (value.end_lineno or 0, value.end_col_offset, f"{closing}}}"),
+                (value.lineno, value.col_offset, f"{{{name!r}: {opening}"),
+            ):
+                lines[row - 1] = lines[row - 1][:column] + text.encode() + lines[row - 1][column:]
+        if bare and isinstance(parse_python(code := b"\n".join(lines).decode()), Program):
+            draft.put(node.but(code=code))
+            draft.did("code-return", node.id, f"returned its result under the name {name}")
+
+
 def match_returns(draft: Draft) -> None:
     """Declare what the code does return."""
     for node, program in _programs(draft, "code-return"):
@@ -134,19 +159,3 @@ def import_modules(draft: Draft) -> None:
         if lines and "__future__" not in node.code:
             draft.put(node.but(code="\n".join([*lines, node.code])))
             draft.did("code-name", node.id, f"added {'; '.join(lines)}", guess=True)
-
-
-def widen_parameters(draft: Draft) -> None:
-    """Have an extractor give an array, where code declares that it takes a list of the values."""
-    for node, program in _programs(draft, "code-type"):
-        for argument in program.main.args.args if program.main else ():
-            ref = node.variables.get(argument.arg, Ref())
-            source = next((one for one in draft.nodes if one.id == ref.node), None)
-            hint = ast.unparse(argument.annotation).lower() if argument.annotation else ""
-            if isinstance(source, Extractor) and hint.startswith("list"):
-                old = source.parameters.get(ref.variable)
-                if old and old.type in ("string", "number", "boolean"):
-                    new = old.model_copy(update={"type": f"array[{old.type}]"})
-                    draft.put(source.but(parameters=source.parameters | {ref.variable: new}))
-                    message = f"declared {ref.variable} as {new.type}, as {node.id} takes it"
-                    draft.did("code-type", source.id, message, guess=True)

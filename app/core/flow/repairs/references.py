@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from ..checks.variables import near_placeholders, reference_fault
-from ..nodes import End, Iteration, Marker, Node, Start, Unknown
+from ..nodes import Aggregator, End, Iteration, Marker, Node, Start, Unknown
 from ..references import Use, map_texts, swap_ref, uses
 from ..scope import Scope
 from ..values import Ref
@@ -73,6 +73,36 @@ def retarget(draft: Draft) -> None:
                 draft.did(fault.code, node.id, message, guess=True)
         if mended is not node:
             draft.put(mended)
+
+
+def mend_aggregators(draft: Draft) -> None:
+    """An entry that names nothing means the one way in that has none. The engine skips it, so
+    where every way in has an entry it can go."""
+    scope = draft.scope
+    for node in draft.faulty("unknown-node", "unknown-variable"):
+        if not isinstance(node, Aggregator):
+            continue
+        dead = [ref for ref in node.variables if ref.variable not in scope.variables(ref.node)]
+        live = [ref for ref in node.variables if ref not in dead]
+        if not dead or not live or any(scope.nodes.get(ref.node, node).open_ended for ref in dead):
+            continue
+        named = {ref.node for ref in live} & scope.nodes.keys()
+        unserved = [
+            scope.nodes[name]
+            for name in dict.fromkeys(edge.source for edge in scope.incoming[node.id])
+            if name not in named
+            and not any(
+                scope.precedes(one, name) and not scope.may_skip(one, name) for one in named
+            )
+        ]
+        if not unserved:
+            draft.put(node.but(variables=tuple(live)))
+            message = f"removed {', '.join(map(str, dead))}, which is never set"
+            draft.did("unknown-variable", node.id, message, guess=True)
+        elif len(unserved) == len(set(dead)) == 1 and (new := main_result(unserved[0])):
+            draft.put(swap_ref(node, dead[0], new))
+            message = f"in variables, replaced {dead[0]} with {new}"
+            draft.did("unknown-variable", node.id, message, guess=True)
 
 
 def _collect_instead(draft: Draft, wanted: Ref) -> Ref | None:

@@ -11,6 +11,7 @@ from ..nodes import (
     Marker,
     Node,
     Start,
+    Unknown,
 )
 from ..references import fresh_name, map_refs, uses
 from ..scope import Scope
@@ -58,6 +59,41 @@ def merge_starts(draft: Draft) -> None:
     )
     draft.edges = list({edge.key: edge for edge in edges}.values())
     draft.did("several-starts", second.id, f"merged its inputs and edges into {first.id}")
+
+
+def rehouse(draft: Draft) -> None:
+    """A node whose parent is no container belongs beside the nodes that it is joined to."""
+    scope = draft.scope
+
+    def is_housed(node: Node) -> bool:
+        return not node.parent or isinstance(scope.nodes.get(node.parent), Container | Unknown)
+
+    for node in draft.faulty("misplaced-node"):
+        if is_housed(node):
+            continue
+        ends = ((edge.source, edge.target) for edge in draft.edges)
+        joined = {name for pair in ends if node.id in pair for name in pair} & scope.nodes.keys()
+        homes = {scope.nodes[name].parent for name in joined if is_housed(scope.nodes[name])}
+        if len(homes) == 1 and (home := homes.pop()) != node.id:
+            draft.put(node.but(parent=home))
+            message = f"moved it from {node.parent} to {home or 'the top level'}"
+            draft.did("misplaced-node", node.id, message, guess=True)
+
+
+def lift_ends(draft: Draft) -> None:
+    """An end inside a body is the flow's own, or else only marks where the body stops."""
+    scope = draft.scope
+    used = {use.ref.node for node in draft.nodes for use in uses(node)}
+    for node in draft.faulty("misplaced-node"):
+        if not isinstance(node, End) or not isinstance(scope.nodes.get(node.parent), Container):
+            continue
+        if not any(isinstance(one, End) and not one.parent for one in draft.nodes):
+            draft.put(node.but(parent=""))
+            draft.did("misplaced-node", node.id, f"moved it out of {node.parent}", guess=True)
+        elif node.id not in used:
+            draft.nodes.remove(node)
+            draft.edges = [e for e in draft.edges if node.id not in (e.source, e.target)]
+            draft.did("misplaced-node", node.id, "removed it: a body needs no end", guess=True)
 
 
 def _marker(container: Node) -> Marker:

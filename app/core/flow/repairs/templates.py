@@ -11,15 +11,18 @@ from .draft import Draft
 from .references import by_name
 
 _PLACEHOLDER = re.compile(rf"{PLACEHOLDER.pattern}|\{{\{{#(\w+)#\}}\}}")
-# Doubled tags, Handlebars and Python, each with its Jinja.
+# Doubled or half-closed tags, Handlebars and Python, each with its Jinja.
 _DIALECTS = (
+    (r"(\{\{[^{}#%\n]+)\}(?!\s*\})", r"\1}}"),
+    (r"\{\{#unless ([\w.]+)\s*\}\}", r"{% if not \1 %}"),
     (r"\{\{(%.*?%)\}\}?", r"{\1}"),
     (r"\{\{#?\s*((?:for|if|elif) [^{}]*?|else|endfor|endif)\s*#?\}\}", r"{% \1 %}"),
     (r"\{\{#each ([\w.]+)\s*\}\}", r"{% for this in \1 %}"),
     (r"\{\{/(?:each|for)\}\}", "{% endfor %}"),
-    (r"\{\{/if\}\}", "{% endif %}"),
+    (r"\{\{/(?:if|unless)\}\}", "{% endif %}"),
     (r"\{\{\s*@index\s*\}\}", "{{ loop.index0 }}"),
-    (r"(\{[{%][^{}]*?)\blen\(([\w.]+)\)", r"\1(\2 | length)"),
+    (r"(\{[{%][^{}]*?)\blen\(((?:[^(){}]|\([^(){}]*\))+)\)", r"\1((\2) | length)"),
+    (r"(\{\{[^{}]*?\|\s*)(?:json|to_json)\b", r"\1tojson"),
 )
 
 

@@ -278,6 +278,10 @@ class Shapes:
             if isinstance(expected, str) or (ref and ref.node in self.ids):
                 expected = self.text(expected)
             return [{"variable": self.ref(value[0]), "operator": value[1], "value": expected}]
+        loose = next((i for i, part in enumerate(value) if not isinstance(part, list)), 0)
+        if loose > 1:
+            self.slip("has a condition with no brackets", "put it in a list of its own")
+            value = [*value[: loose - 1], value[loose - 1 :]]
         if not all(isinstance(part, list) for part in value):
             raise Unreadable("conditions of the form [[variable, node], operator, value]")
         return [one for part in value for one in self.conditions(part, depth + 1)]

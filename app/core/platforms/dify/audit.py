@@ -47,7 +47,7 @@ def _lacks(value: object, path: list[str]) -> bool:
     return _lacks(value[path[0]], path[1:])
 
 
-def _gaps(flow: Flow) -> Iterator[tuple[Node, str]]:
+def _gaps(flow: Flow) -> Iterator[tuple[Node, list[str]]]:
     records = write_dify(flow)["workflow"]["graph"]["nodes"]
     records = [one for one in records if one.get("type") != "custom-note"]
     for node, record in zip(flow.nodes, records, strict=False):
@@ -57,7 +57,7 @@ def _gaps(flow: Flow) -> Iterator[tuple[Node, str]]:
         if not isinstance(record.get("id"), str):
             lacking.append("an id in quotes")
         if lacking:
-            yield node, ", ".join(lacking).replace(".*", "")
+            yield node, [path.replace(".*", "") for path in lacking]
 
 
 def _unsafe(flow: Flow) -> dict[str, str]:
@@ -70,7 +70,7 @@ def audit(flow: Flow) -> list[Finding]:
     if KEY not in flow.carried:
         return []
     return [
-        error("missing-field", node.id, f"Dify requires {fields}", "add the usual values")
+        error("missing-field", node.id, f"Dify requires {', '.join(fields)}", "add it")
         for node, fields in _gaps(flow)
     ] + [
         error("unsafe-id", old, "Dify leaves placeholders with this id as text", f"rename it {new}")
@@ -78,17 +78,17 @@ def audit(flow: Flow) -> list[Finding]:
     ]
 
 
+def _filled(node: Node, fields: list[str]) -> Node:
+    sections = {field.partition(".")[0] for field in fields}
+    return node.but(carried=node.carried | {KEY: completed(node.carried.get(KEY, {}), sections)})
+
+
 def mend(flow: Flow) -> tuple[Flow, list[Change]]:
     if KEY not in flow.carried:
         return flow, []
     gaps = {node.id: fields for node, fields in _gaps(flow)}
-    nodes = (
-        node.but(carried=node.carried | {KEY: completed(node.carried.get(KEY, {}))})
-        if node.id in gaps
-        else node
-        for node in flow.nodes
-    )
+    nodes = (_filled(node, gaps[node.id]) if node.id in gaps else node for node in flow.nodes)
     names = _unsafe(flow)
-    changes = [Change("missing-field", name, f"added {fields}") for name, fields in gaps.items()]
+    changes = [Change("missing-field", name, f"added {', '.join(gaps[name])}") for name in gaps]
     changes += [Change("unsafe-id", old, f"renamed it {new}") for old, new in names.items()]
     return rename(flow.but(nodes=tuple(nodes)), names), changes

@@ -39,12 +39,13 @@ def restore(draft: dict[str, Any], kept: Any) -> dict[str, Any]:
     return _merge(draft, {key: kept[key] for key in kept if key not in (_VERBATIM, _DIGEST)})
 
 
-def completed(kept: dict[str, Any]) -> dict[str, Any]:
-    """What was kept, less the record of which fields the file lacked."""
+def completed(kept: dict[str, Any], faulty: set[str]) -> dict[str, Any]:
+    """What was kept, less the record of which fields the file lacked, and less its own version of
+    the `faulty` sections."""
     return {
-        key: completed(value) if _is_inside(key) and isinstance(value, dict) else value
+        key: completed(value, faulty) if _is_inside(key) and isinstance(value, dict) else value
         for key, value in kept.items()
-        if key not in (_OMITTED, _VERBATIM, _DIGEST)
+        if key not in (_OMITTED, _VERBATIM, _DIGEST, *faulty)
     }
 
 
