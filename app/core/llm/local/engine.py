@@ -117,7 +117,7 @@ class Engine:
             if room:
                 plan[job] = job.unread()[:room]
                 room -= len(plan[job])
-        if self._llama.can_rewind and room:
+        if self._llama.can_rewind and plan and room:
             self._add_guesses(plan, BATCH - room)
         return plan
 
