@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import neo4j
@@ -17,6 +17,7 @@ from ..common.errors import InfrastructureError, InputError, TrellisError
 from . import values
 from .address import Address
 from .base import CHANGES, Limits, NodeRef, QueryError, Rehearsal
+from .cypher import tokenize
 from .guarded import GuardedGraph, Rows, too_big, too_slow
 
 _CONNECT_SECONDS = 5
@@ -47,6 +48,15 @@ class Neo4jGraph(GuardedGraph):
                 "every change is rolled back"
             )
         texts = [self._check(statement, writes=True) for statement in statements]
+        done = self._attempt(texts)
+        # Neo4j refuses to delete a node that still has relationships only when it commits.
+        if done.changes["nodes_deleted"] and (detached := list(map(_detaching, texts))) != texts:
+            deleted = self._attempt(detached).changes["relationships_deleted"]
+            if deleted > done.changes["relationships_deleted"]:
+                raise QueryError("cannot delete a node that has relationships: use DETACH DELETE")
+        return done
+
+    def _attempt(self, texts: Sequence[str]) -> Rehearsal:
         results, changes = [], Counter[str]()
         # One at a time: two would wait for each other's locks, and one be blamed for a deadlock.
         with self._rehearsing, self._transaction(neo4j.WRITE_ACCESS, self.limits) as transaction:
@@ -141,6 +151,14 @@ class Neo4jGraph(GuardedGraph):
             case list() | tuple() | bytes() | bytearray():
                 return [self._plain(item) for item in value]
         return self._plain(value.to_native()) if hasattr(value, "to_native") else str(value)
+
+
+def _detaching(cypher: str) -> str:
+    for before, token in reversed(list(pairwise(tokenize(cypher)))):
+        if token.keyword == "DELETE" and before.keyword != "DETACH":
+            start = before.start if before.keyword == "NODETACH" else token.start
+            cypher = f"{cypher[:start]} DETACH {cypher[token.start :]}"
+    return cypher
 
 
 def _take(cursor: neo4j.Result, limits: Limits) -> Rows:

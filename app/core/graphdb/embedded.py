@@ -17,7 +17,6 @@ from .cypher import is_write, tokenize
 from .dialect import shown_properties, strict
 from .dialect.keys import INVENTED
 from .dialect.patterns import counting_creations
-from .dialect.tree import backticked
 from .guarded import GuardedGraph, Rows, too_big, too_slow
 
 # A runaway query holds over 2 GB before the engine stops it, so few may run at once.
@@ -66,10 +65,10 @@ class EmbeddedGraph(GuardedGraph):
         seek = "MATCH (n) WHERE elementId(n) = $ref RETURN labels(n)[0], n.id"
         [(label, key)] = _rows(self._snapshot.cypher(seek, params={"ref": ref})).values
         expand = (
-            f"MATCH (n:{backticked(label)} {{id: $key}}){arrow}(m) "
+            f"MATCH (n:$label {{id: $key}}){arrow}(m) "
             f"RETURN elementId(r), r, elementId(m), m LIMIT {limit}"
         )
-        return _rows(self._snapshot.cypher(expand, params={"key": key})).values
+        return _rows(self._snapshot.cypher(expand, params={"label": label, "key": key})).values
 
     @contextmanager
     def _running(self, limits: Limits) -> Iterator[dict[str, int]]:
@@ -109,7 +108,8 @@ class EmbeddedGraph(GuardedGraph):
 
 def _rows(view: kglite.ResultView) -> Rows:
     columns = view.columns
-    return Rows(columns, [[row[column] for column in columns] for row in view.to_list()])
+    names = [column.removesuffix(" ") for column in columns]
+    return Rows(names, [[row[column] for column in columns] for row in view.to_list()])
 
 
 def _write(
@@ -132,5 +132,5 @@ def _write(
 
 
 def _label_counts(transaction: kglite.Transaction, labels: Collection[str]) -> Counter[str]:
-    queries = {label: f"MATCH (n:{backticked(label)}) RETURN count(n)" for label in labels}
-    return Counter({label: transaction.cypher(query).scalar() for label, query in queries.items()})
+    count = "MATCH (n:$label) RETURN count(n)"
+    return Counter({name: transaction.cypher(count, {"label": name}).scalar() for name in labels})

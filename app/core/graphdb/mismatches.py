@@ -40,11 +40,11 @@ def _compared(tokens: Sequence[Token]) -> Iterator[tuple[str, str]]:
         if not (inline or compared):
             continue
         value = tokens[at + 2]
+        is_call = (texts[at + 3], texts[at + 5]) == ("(", ")") and texts[at + 6] != "."
         if value.kind == "string" and re.match(r"\d{4}", value.value):
             yield token.value, "text"
-        elif value.text.lower() in _CONSTRUCTORS.values():
-            if (texts[at + 3], texts[at + 5]) == ("(", ")") and texts[at + 6] != ".":
-                yield token.value, value.text.lower()
+        elif is_call and value.text.lower() in _CONSTRUCTORS.values():
+            yield token.value, value.text.lower()
 
 
 def _types(schema: Schema, key: str) -> set[str]:

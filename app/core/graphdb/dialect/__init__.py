@@ -12,7 +12,7 @@ import kglite
 
 from .clauses import simplify
 from .expressions import to_engine
-from .keys import VERSION, shown_properties, stored_key, stored_value
+from .keys import VERSION, label_parameters, shown_properties, stored_key, stored_value
 from .patterns import unmatchable
 from .tree import backticked
 
@@ -28,7 +28,7 @@ def read(
     text = _translate_query(cypher)
     while True:
         try:
-            return snapshot.cypher(text, params=_stored(params), **options)
+            return snapshot.cypher(text, params=_stored(text, params), **options)
         except kglite.SchemaError as error:
             found = _UNKNOWN_KEY.search(str(error))
             if not found or text == (text := unmatchable(text, label=found[2], key=found[1])):
@@ -46,7 +46,7 @@ def execute(
     declared = set()
     while True:
         try:
-            return target.cypher(text, params=_stored(params or {}), **options)
+            return target.cypher(text, params=_stored(text, params or {}), **options)
         except kglite.SchemaError as error:
             found = _UNKNOWN_KEY.search(str(error))
             if not found or found[0] in declared:
@@ -62,5 +62,5 @@ def _translate_query(cypher: str) -> str:
     return to_engine(simplify(cypher))
 
 
-def _stored(params: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: stored_value(value) for name, value in params.items()}
+def _stored(text: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: stored_value(value) for name, value in params.items()} | label_parameters(text)

@@ -5,14 +5,20 @@ from collections.abc import Sequence
 
 from ..base import QueryError
 from ..cypher import literal
-from .keys import INVENTED, RESERVED, stored_key
+from .keys import INVENTED, RESERVED, UNUSUAL, label_parameter, stored_key, stored_variable
 from .tree import Part, backticked, parse, raw, render, shape, split, walk
 
 _LARGEST_VALUE = 20_000_000
 # The engine stops a long range() by itself, but a failed allocation would end the process.
 _OUT_OF_MEMORY = "range(0, 1000000000000 + {})"
 _IS_RESERVED = f"=~ '{RESERVED.pattern}'"
-_SHOWN_KEY = f"CASE WHEN k_ {_IS_RESERVED} THEN left(k_, size(k_) - 1) ELSE k_ END"
+_SHOWN_KEY = (
+    f"CASE WHEN k_ {_IS_RESERVED} OR k_ ENDS WITH ' ' THEN left(k_, size(k_) - 1) ELSE k_ END"
+)
+_STORED_KEY = (
+    f"CASE WHEN @0 {_IS_RESERVED} THEN @0 + '_'"
+    f" WHEN @0 =~ '{UNUSUAL.pattern}' THEN @0 + ' ' ELSE @0 END"
+)
 _HALF_CHORD = (
     "sin(radians(@1.latitude - @0.latitude) / 2) ^ 2 + sin(radians(@1.longitude - @0.longitude)"
     " / 2) ^ 2 * cos(radians(@0.latitude)) * cos(radians(@1.latitude))"
@@ -60,13 +66,9 @@ def to_engine(cypher: str) -> str:
 def _rewrite(parts: Sequence[Part], bracket: str) -> list[Part]:
     done: list[Part] = []
     for at, part in enumerate(parts):
-        before = parts[at - 1].text if at else ""
         after = parts[at + 1].text if at + 1 < len(parts) else ""
         if part.token.is_name:
-            is_key = before == "." or (bracket == "{" and before in ("", ",") and after == ":")
-            key = part.token.value
-            if is_key and RESERVED.fullmatch(key):
-                part = Part(part.token, backticked(stored_key(key)), part.spaced)
+            part = Part(part.token, _name(parts, at, bracket), part.spaced)
         elif part.text == "(" and at and parts[at - 1].token.is_name:
             length = 3 if shape(parts[max(at - 3, 0) : at]) == "n.n" else 1
             name = render(parts[at - length : at]).lower()
@@ -82,6 +84,30 @@ def _rewrite(parts: Sequence[Part], bracket: str) -> list[Part]:
     return done
 
 
+def _name(parts: Sequence[Part], at: int, bracket: str) -> str:
+    name = parts[at].token.value
+    if shape(parts[at - 1 : at]) == "." or _is_map_key(parts, at, bracket):
+        stored = stored_key(name)
+    elif (stored := stored_variable(name)) != name and _is_label(parts, at, bracket):
+        return label_parameter(name)
+    return parts[at].text if stored == name else backticked(stored)
+
+
+def _is_map_key(parts: Sequence[Part], at: int, bracket: str) -> bool:
+    before, after = shape(parts[at - 1 : at]), shape(parts[at + 1 : at + 2])
+    return bracket == "{" and before in ("", ",") and after == ":"
+
+
+def _is_label(parts: Sequence[Part], at: int, bracket: str) -> bool:
+    """Or a relationship type. In a list comprehension, what follows `|` is an expression."""
+    before = shape(parts[at - 1 : at])
+    if before == ":":
+        return not _is_map_key(parts, at - 2, bracket)
+    if before in ("|", "&") and at > 1 and not (bracket == "[" and "K" in shape(parts)):
+        return _is_label(parts, at - 2, bracket)
+    return False
+
+
 def _is_indexable(part: Part) -> bool:
     return shape([part]) in "n([{" or part.token.kind == "parameter"
 
@@ -91,7 +117,7 @@ def _subscript(inside: list[Part]) -> list[Part]:
         return [raw(literal(stored_key(inside[0].token.value)))]
     if any(part.text == ".." for part in inside) or re.fullmatch(r"-?\d*", render(inside)):
         return inside
-    return [raw(_bind(f"CASE WHEN @0 {_IS_RESERVED} THEN @0 + '_' ELSE @0 END", [render(inside)]))]
+    return [raw(_bind(_STORED_KEY, [render(inside)]))]
 
 
 def _call(name: str, group: Part, *, read: bool) -> str | None:
@@ -116,7 +142,7 @@ def _call(name: str, group: Part, *, read: bool) -> str | None:
         return f"reduce({start}, {render(step[0])} | {_bind(checked, [render(step[-1])])})"
     # The engine's own gives a handle that has properties, but is returned as a made-up name.
     if name in _ENDS and not read and shape(group.inside) == "n":
-        return f"head([{_ENDS[name].format(render(group.inside))} | end_])"
+        return f"head([{_ENDS[name].format(*arguments())} | end_])"
     return None
 
 

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from .keys import label_parameter
 from .tree import Clause, Part, clauses, join, parse, raw, render, shape, split, walk
 
 
@@ -16,7 +17,7 @@ def unmatchable(translated: str, label: str, key: str) -> str:
     for element in (part for level in walk(parts) for part in level if part.text == "("):
         if key in (found.token.value for found in _keys(element)):
             for before, part in zip(element.inside, element.inside[1:], strict=False):
-                if before.text == ":" and part.token.value == label:
+                if before.text == ":" and part.token.value in (label, label_parameter(label)):
                     part.text = "`(no such label)`"
     return render(parts)
 

@@ -43,7 +43,10 @@ def project(steps: list[Clause], source: str | None) -> list[Clause]:
 def _item(parts: list[Part], source: str | None) -> _Item:
     if len(parts) > 2 and parts[-2].token.keyword == "AS":
         return _Item(parts[:-2], parts[-1].text)
-    if source is None or shape(parts) in ("", "*", "n"):
+    if shape(parts) == "n":
+        # Left to itself, the engine would end the column's name with a backtick.
+        return _Item(parts, parts[0].text if parts[0].text.startswith("`") else None)
+    if source is None or shape(parts) in ("", "*"):
         return _Item(parts, None)
     return _Item(parts, backticked(source[parts[0].token.start : parts[-1].end]))
 

@@ -112,15 +112,17 @@ class Builder:
         for (labels, calls), rows in self._nodes.items():
             self._write(f"CREATE (x:{':'.join(map(quote, labels))} {{id: row[1]}})", calls, rows)
         for (type, start, end, calls), rows in self._relationships.items():
-            ends = f"MATCH (a:{quote(start)} {{id: row[1]}}) MATCH (b:{quote(end)} {{id: row[2]}})"
-            self._write(f"{ends} CREATE (a)-[x:{quote(type)}]->(b)", calls, rows)
+            ends = "MATCH (a:$start {id: row[1]}) MATCH (b:$end {id: row[2]})"
+            self._write(
+                f"{ends} CREATE (a)-[x:{quote(type)}]->(b)", calls, rows, start=start, end=end
+            )
         self._nodes.clear()
         self._relationships.clear()
 
-    def _write(self, create: str, calls: tuple[Any, ...], rows: list[Any]) -> None:
+    def _write(self, create: str, calls: tuple[Any, ...], rows: list[Any], **labels: str) -> None:
         cypher = f"UNWIND $rows AS row {create} SET x += row[0]"
         for key, function, many in calls:
             held = f"x.{quote(key)}"
             made = f"[item IN {held} | {function}(item)]" if many else f"{function}({held})"
             cypher += f" SET {held} = {made}"
-        self._graph.cypher(cypher, params={"rows": rows}, timeout_ms=0)
+        self._graph.cypher(cypher, params={"rows": rows, **labels}, timeout_ms=0)

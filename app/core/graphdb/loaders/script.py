@@ -51,8 +51,7 @@ def read_script(path: Path) -> Loaded:
             raise InputError(f"{path}, line {line}: {error}") from None
         except (kglite.KgError, QueryError) as error:
             line = text.count("\n", 0, offset) + (getattr(error, "line", None) or 1)
-            problem = re.sub(r" at line \d+, col \d+", "", str(error).partition("\n")[0])
-            raise InputError(f"{path}, line {line}: {problem[:300]}") from error
+            raise InputError(f"{path}, line {line}: {_problem(error)}") from error
     for index in indexes:
         graph.drop_index(*index)
     graph.set_default_timeout(None)
@@ -89,11 +88,28 @@ def _run(
     else:
         statement = _with_parameters(statement, parameters) if parameters else statement
         _check(tokenize(statement))
-        execute(graph, _IMPORT_LABEL.sub(_own_labels_first, statement))
+        try:
+            execute(graph, _IMPORT_LABEL.sub(_own_labels_first, statement))
+        except kglite.CypherSyntaxError as error:
+            raise _as_written(graph, statement, error) from None
         if sum(graph.shape) > MAX_ELEMENTS:
             raise _Refused(
                 f"the graph passes the limit of {MAX_ELEMENTS:,} nodes and relationships"
             )
+
+
+def _as_written(graph: kglite.KnowledgeGraph, statement: str, error: Exception) -> Exception:
+    """The same fault with its own line, which the rewritten statement no longer has."""
+    try:
+        graph.freeze().cypher(f"EXPLAIN {statement}")
+    except kglite.KgError as placed:
+        if _problem(placed) == _problem(error):
+            return placed
+    return error
+
+
+def _problem(error: Exception) -> str:
+    return re.sub(r" at line \d+, col \d+", "", str(error).partition("\n")[0])[:300]
 
 
 def _own_labels_first(found: re.Match[str]) -> str:
@@ -122,6 +138,8 @@ def _with_parameters(statement: str, parameters: dict[str, str]) -> str:
 
 
 def _check(tokens: list[Token]) -> None:
+    if not tokens[0].keyword and tokens[0].kind != "unclosed":
+        raise _Refused(f"not a Cypher statement: it starts with {tokens[0].text[:30]!r}")
     for token, depth in zip(tokens, accumulate(_DEPTH.get(t.text, 0) for t in tokens), strict=True):
         if depth > MAX_NESTING:
             raise _Refused(f"nesting is deeper than the limit of {MAX_NESTING} levels", token.start)

@@ -65,3 +65,11 @@ def test_gremlin_files_in_subfolders(tmp_path):
 def test_a_fault_is_placed(tmp_path, file, old, new, message):
     write(tmp_path, ADMIN | {file: ADMIN[file].replace(old, new)})
     assert f"{file}, {message}" in refusal(tmp_path)
+
+
+def test_labels_types_and_keys_in_another_script(tmp_path):
+    files = {
+        "a.csv": ":ID,名称,:LABEL\n1,甲,人物\n2,乙,Café\n",
+        "b.csv": ":START_ID,:END_ID,年份:int,:TYPE\n1,2,2020,光顾\n",
+    }
+    assert edges(write(tmp_path, files), key="名称") == [("甲", "光顾", "乙", {"年份": 2020})]
