@@ -26,7 +26,8 @@ def info(graph: Graph, exclude: options.Exclude = None, as_json: options.Json = 
     if as_json:
         emit_json(asdict(schema))
         return
-    say(f"{schema.node_count:,} nodes, {schema.relationship_count:,} relationships\n")
+    totals = {"node": schema.node_count, "relationship": schema.relationship_count}
+    say(", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in totals.items()) + "\n")
     table(["label", "nodes"], [(node.label, f"{node.count:,}") for node in schema.nodes])
     if schema.relationships:
         say()

@@ -131,11 +131,14 @@ EXPRESSIONS = {
         "RETURN isEmpty([]), nullIf(1, 1), upper('a'), char_length('ab'), toIntegerOrNull('x')",
         [[True, None, "A", 2, None]],
     ),
-    "a reduction": ("RETURN reduce(s = 'a', x IN [1, 2] | s + s), replace('ab', 'a', 'c')", [["aaaa", "cb"]]),
+    "a reduction": (
+        "RETURN reduce(s = 'a', x IN [1, 2] | s + s), replace('ab', 'a', 'c')",
+        [["aaaa", "cb"]],
+    ),
     "keywords as names": ("WITH {set: 1} AS create RETURN create.set AS delete", [[1]]),
     "a string that says DELETE": ("MATCH (e) WHERE e.name = 'DELETE me' RETURN count(e)", [[1]]),
     "comments": ("/* CREATE (n) */ RETURN 1 // DELETE n\n;", [[1]]),
-}  # fmt: skip
+}
 CASES = VALUES | KEYS | COUNTS | PATTERNS | SHORTEST | EXPRESSIONS
 
 
