@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 from unittest import mock
 
+from app.core.search import ratings
 from app.core.search.engine import search
 from app.core.search.history import History, Round
 from app.core.search.ledger import Ledger
@@ -45,7 +46,7 @@ class Policy:
     racing: bool = True
     learning: bool = True
     pay_once: bool = True
-    patch: tuple[type, str, object] | None = None
+    patch: tuple[object, str, object] | None = None
     """Takes out a mechanism for which the product has no switch."""
 
 
@@ -67,7 +68,9 @@ ABLATIONS = {
     "the playoff": Policy(patch=(Race, "contenders", lambda _: [])),
     "tree selection": Policy(MixedProbabilitySelector()),
     "exploration": Policy(TreeSelector(exploration=0)),
-    "learning which kinds pay": Policy(learning=False),
+    "choosing kinds that pay": Policy(learning=False),
+    "rating kinds at all": Policy(learning=False, patch=(ratings, "_KIND", 1e-3)),
+    "sole solvers": Policy(patch=(Round, "alive", Round.kept)),
     "paying once": Policy(pay_once=False),
 }
 

@@ -21,7 +21,7 @@ Scores = NDArray[np.float64]
 PEERS = ("chat2graph", "gepa", "random")
 _HOPEFUL = [name for name in LANDSCAPES if name != "flat"]
 _FLAT_SIZES = (24, 48, 120)
-_ABLATION_BUDGET = BUDGET // 2
+_ABLATION_BUDGET = BUDGET // 3
 _GRID = np.arange(0, BUDGET + 1, 2500)
 _LABEL = "A simulation: no language model was called."
 

@@ -166,6 +166,7 @@ class _Engine(Generic[C]):
     async def _start_round(self) -> None:
         history, options, best = self.history, self.options, self.history.best
         count = len(history.rounds)
+        idle = count - max(number for number, _ in history.crownings)
         unfailed = self.race.solo(best) if best.score == 1 else None
         needed = self.planner.rows(best, self.race.least * GROWTH)
         if options.racing and count > 1:
@@ -174,8 +175,8 @@ class _Engine(Generic[C]):
             self._stop("perfect_score", f"Round {best.number} solved every row it was scored on.")
         elif count >= options.rounds:
             self._stop("max_rounds", f"The limit of {options.rounds} rounds was reached.")
-        elif count - best.number >= options.patience:
-            self._stop("plateau", f"None of the last {count - best.number} rounds was a new best.")
+        elif idle >= options.patience:
+            self._stop("plateau", f"None of the last {idle} rounds was a new best.")
         elif history.stalls >= _MOST_STALLS:
             self._stop("no_new_edits", "No edit gave a workflow that had not been tried.")
         elif cap := self._obstacle(unfailed) if unfailed else self._reserve(needed, best):
@@ -192,24 +193,21 @@ class _Engine(Generic[C]):
             self._record_step(await self.expander.expand(parent, rng))
 
     async def _race_round(self) -> None:
-        node, best = self.history.latest, self.history.best
+        node = self.history.latest
         if node.parent is None:
             await self._score_template(node)
             return
-        turn = ruling = self.race.duel(node, node.parent)
-        if isinstance(ruling, Ruling) and ruling.won and node.parent is not best:
-            turn = self.race.duel(node, best)
+        turn = self.race.duel(node, node.parent)
         if isinstance(turn, Heat):
             if not self._obstacle(turn):
                 await self._run(turn)
                 return
             turn = Ruling(False, "The budget had no room to race it further and then test it.")
-        elif turn.won and self.planner.obstacle(self.planner.test(node)):
+        elif turn.won and not self._can_test(node):
             turn = Ruling(False, "The budget had no room to test it.")
-        if isinstance(ruling, Ruling) and ruling is not turn:
-            self._judge(node, Ruling(True, f"{ruling.why} {turn.why}"), best=turn.won)
-        else:
-            self._judge(node, turn, best=turn.won)
+        # Its rows say something of earlier rounds too, so the lead may pass to any of them.
+        kept = [n for n in self.history.rounds.values() if n.kept or (n is node and turn.won)]
+        self._judge(node, turn, self.race.leader(kept, self._can_test))
 
     async def _score_template(self, node: Round) -> None:
         if not node.scores and (heat := self.race.solo(node)):
@@ -231,8 +229,8 @@ class _Engine(Generic[C]):
             if isinstance(turn, Heat):
                 await self._run(turn)
                 return
-            if turn.won and not self.planner.obstacle(self.planner.test(node)):
-                self._judge(node, Ruling(True, f"It won the playoff. {turn.why}"), best=True)
+            if turn.won and self._can_test(node):
+                self._judge(node, Ruling(True, f"It won the playoff. {turn.why}"), node)
                 return
         self._record(Crowned(best_round=history.best.number))
 
@@ -250,6 +248,9 @@ class _Engine(Generic[C]):
         result = search_result(history, stopped)
         self._record(Finished(result=result))
         return result
+
+    def _can_test(self, node: Round) -> bool:
+        return not self.planner.obstacle(self.planner.test(node))
 
     def _obstacle(self, heat: Heat) -> StopReason | None:
         cost, rows = Cost(), heat.rows[: heat.size]
@@ -273,8 +274,8 @@ class _Engine(Generic[C]):
             )
         self._record_step()
 
-    def _judge(self, node: Round, ruling: Ruling, *, best: bool = False) -> None:
-        leader = node if best else self.history.best
+    def _judge(self, node: Round, ruling: Ruling, leader: Round | None = None) -> None:
+        leader = leader or self.history.best
         self._record(
             Judged(
                 round_number=node.number, kept=ruling.won, why=ruling.why, best_round=leader.number

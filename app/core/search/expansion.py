@@ -12,12 +12,12 @@ from ..llm.model import BadReply, Models
 from ..store.records import Proposed, Stalled
 from .evaluation import Evaluator
 from .history import History, Round
-from .odds import odds
 from .problem import Branch, C, Context, Outcome, Problem, Tried
 from .race import Heat, Race
 
 _REMEMBERED = 12
 _BRANCHES = 5
+_DOUBLING = 0.2
 _MOST_HEATS = 4
 """How far a proposal may go in search of training failures."""
 
@@ -30,19 +30,13 @@ def fingerprint(problem: Problem[C], candidate: C) -> str:
 def learned_weights(
     priors: Mapping[str, float], parent: Round, history: History
 ) -> dict[str, float]:
-    """Each kind's prior weight, times its success rate in this run.
+    """Each kind's prior weight, doubled for every `_DOUBLING` of ability that it may add.
 
-    The rate starts from one imagined success, so an untried kind gets its turn. Each try on this
-    very parent halves the weight again.
+    Each try on this very parent halves the weight again.
     """
-    tries, successes = Counter[str](), dict.fromkeys(priors, 0.0)
-    for node in history.rounds.values():
-        if node.parent and (kind := node.edit.kind) in priors:
-            tries[kind] += 1
-            successes[kind] += 1.0 if node.kept else odds(node.against(node.parent)).better
     here = Counter(parent.declined) + Counter(child.edit.kind for child in parent.children)
     return {
-        kind: prior * (1 + successes[kind]) / (1 + tries[kind]) * 0.5 ** here[kind]
+        kind: prior * 2 ** (history.ratings.hope(kind) / _DOUBLING - here[kind])
         for kind, prior in priors.items()
     }
 
@@ -113,6 +107,10 @@ class Expander(Generic[C]):
                 number = node.number
                 branches.append(Branch(number, candidate(node), candidate(fork), estimates[number]))
         nearby = [node for node in history.rounds.values() if node.parent in line][-_REMEMBERED:]
+
+        def gain(node: Round) -> float:
+            return estimates[node.number] - estimates[node.edit.parent or 1]
+
         return Context(
             parent=candidate(parent),
             parent_round=parent.number,
@@ -121,7 +119,7 @@ class Expander(Generic[C]):
             outcomes=partial(self._outcomes, parent),
             branches=branches,
             tried=[
-                Tried(n.edit.kind, n.edit.description, n.kept, history.gain(n), n.parent is parent)
+                Tried(n.edit.kind, n.edit.description, n.kept, gain(n), n.parent is parent)
                 for n in nearby
             ],
             models=self._models,

@@ -6,7 +6,9 @@ ends as an uninterrupted one does, and why the report can read a run that is sti
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from ..common.errors import InputError
 from ..dataset.model import Row
@@ -25,8 +27,23 @@ from ..store.records import (
     Step,
     Stopped,
 )
-from .odds import Tally, gain_over_pool
 from .problem import Outcome
+from .ratings import Ratings
+
+_RATED = 40
+"""So many of the latest rounds are rated, so that a step takes no longer as a run grows."""
+
+
+class Tally(NamedTuple):
+    """Sums over paired rows. A score between 0 and 1 counts as part failure, part success."""
+
+    rows: int
+    fixed: float
+    broken: float
+
+    @property
+    def net(self) -> float:
+        return round(self.fixed - self.broken, 9)
 
 
 @dataclass(eq=False)
@@ -51,7 +68,6 @@ class Round:
     """How many of its scores hold a verdict."""
     _points: float = 0.0
     _tokens: int = 0
-    _tallies: dict[int, tuple[tuple[int, int], Tally]] = field(default_factory=dict)
 
     @property
     def number(self) -> int:
@@ -89,19 +105,8 @@ class Round:
                 yield own, other
 
     def against(self, rival: "Round") -> Tally:
-        sizes = len(self.scores), len(rival.scores)
-        known = self._tallies.get(rival.number)
-        if known is None or known[0] != sizes:
-            pairs = [(own.score or 0.0, other.score or 0.0) for own, other in self.pairs(rival)]
-            tally = Tally(
-                rows=len(pairs),
-                failures=sum(1 - other for _, other in pairs),
-                fixed=sum(own - other for own, other in pairs if own > other),
-                broken=sum(other - own for own, other in pairs if own < other),
-                base=round(rival.score, 2),
-            )
-            known = self._tallies[rival.number] = sizes, tally
-        return known[1]
+        gains = [(own.score or 0.0) - (other.score or 0.0) for own, other in self.pairs(rival)]
+        return Tally(len(gains), sum(g for g in gains if g > 0), -sum(g for g in gains if g < 0))
 
     def add(self, score: Score) -> None:
         self.scores[score.row] = score
@@ -133,6 +138,7 @@ class History:
         self.crowned = False
         self.result: SearchResult | None = None
         self._holders: dict[str, tuple[float, Round | None, bool]] = {}
+        self._ratings: Ratings | None = None
 
     @classmethod
     def read(cls, files: RunFiles) -> "History | None":
@@ -174,27 +180,44 @@ class History:
         fields = self.files.trace(score.source or score.round_number, score.row)
         return Outcome(**fields) if fields else None
 
+    @property
+    def ratings(self) -> Ratings:
+        """Of the latest rounds, the best, the one that it displaced, and their ancestors."""
+        if self._ratings is None:
+            latest = range(max(len(self.rounds) - _RATED, 0) + 1, len(self.rounds) + 1)
+            rated: set[Round] = set()
+            for node in filter(None, (self.best, self.displaced, *map(self.rounds.get, latest))):
+                rated.update(takewhile(lambda above: above not in rated, node.lineage()))
+            self._ratings = Ratings(sorted(rated, key=lambda node: node.number), len(self.pool))
+        return self._ratings
+
+    def ran_all(self, node: Round) -> bool:
+        return len(node.scores) >= len(self.pool) - len(node.edit.barred)
+
     def estimates(self) -> dict[int, float]:
-        """Each round's expected mean over the whole pool: its parent's, plus the paired gain."""
+        """Each round's expected mean over the whole pool."""
         values: dict[int, float] = {}
         for number, node in self.rounds.items():
-            if node.parent is None or len(node.scores) >= len(self.pool) - len(node.edit.barred):
+            if self.ran_all(node):
                 values[number] = node.score
-            else:
-                values[number] = min(max(values[node.parent.number] + self.gain(node), 0.0), 1.0)
+            elif node.parent is None or node in self.ratings:
+                values[number] = self.ratings.estimate(node)
+            else:  # Long left behind, so it is taken to be no better than its parent.
+                values[number] = min(values[node.parent.number], node.score)
         return values
 
-    def gain(self, node: Round) -> float:
-        """Over its parent."""
-        if node.parent is None:
+    def error(self, node: Round) -> float:
+        """The standard deviation of its gain over its parent."""
+        if node.parent is None or self.ran_all(node) or node not in self.ratings:
             return 0.0
-        return gain_over_pool(node.against(node.parent), len(self.pool))
+        return self.ratings.error(node, node.parent)
 
     def apply(self, event: Event) -> None:
         match event:
             case Step():
                 self.spend = event.spend
                 self.steps.append(event)
+                self._ratings = None
                 for score in event.scores:
                     self._score(score)
                 if event.expansion:
@@ -217,6 +240,7 @@ class History:
     def _crown(self, number: int) -> None:
         if not self.crownings or self.best.number != number:
             self.crownings.append((number, self.spend))
+            self._ratings = None
 
     def _expand(self, expansion: Proposed | Stalled) -> None:
         parent = self.rounds[expansion.parent] if expansion.parent else None

@@ -1,20 +1,21 @@
 """Which rows a child runs next, and when it has shown enough.
 
-During the search a race is short: the child is dropped as soon as a fresh edit is the better bet,
-and built upon as soon as it is expected to gain. Proof is left to the playoff, where only the
-few rounds that could be the winner pay for it.
+During the search a race is short: the child is dropped as soon as it is unlikely to win, and
+built upon as soon as it is likely to, since its own children's rows go on testing it. Proof is
+left to the playoff, where only the few rounds that could be the winner pay for it.
 """
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from random import Random
 
 from .history import History, Round
-from .odds import odds
 
-_HOPELESS = 0.5
-"""A child is dropped once it promises less than this share of what an untried edit does."""
+_HOPELESS = 0.35
+_PROMISING = 0.65
+"""Between these two probabilities of being better, a race goes on."""
 _CONVINCING = 0.8
-"""The probability of being better at which a contender unseats the best in the playoff."""
+"""The probability at which the playoff decides either way."""
 _CHEAPER = 0.9
 """Below this share of its rival's tokens, a round needs only to tie, and may run on for it."""
 _RUNNERS_UP = 2
@@ -26,7 +27,7 @@ def batch_size(pool: int) -> int:
 
 
 def least_rows(pool: int) -> int:
-    """No round is built upon after fewer rows, and none wins the playoff on under twice as many."""
+    """A race takes up to so many rows. A tie, or a win in the playoff, takes twice as many."""
     return min(2 * batch_size(pool), pool)
 
 
@@ -66,45 +67,65 @@ class Race:
         size = max(self.least, len(node.scores) // 2) if self._racing else len(rows)
         return Heat(node, None, rows, size) if rows else None
 
-    def duel(self, node: Round, rival: Round) -> Heat | Ruling:
+    def duel(self, node: Round, parent: Round) -> Heat | Ruling:
         """The next turn in a child's race."""
-        tally = node.against(rival)
+        tally, cheap = node.against(parent), _may_tie(node, parent)
         if self._racing and tally.rows >= self.batch:
-            chances = odds(tally)
-            if tally.rows >= self.least and tally.net > 0 and chances.gain > 0:
-                return _on_points(node, rival)
-            if _may_tie(node, rival):
-                if tally.rows >= 2 * self.least:
-                    return _on_points(node, rival)
-            elif chances.promise < _HOPELESS:
-                return Ruling(False, f"It was unlikely to beat {_score_line(node, rival)}")
+            better, over = self._history.ratings.better(node, parent), tally.rows >= self.least
+            # Its kind's record may speak for it, but only once it has fixed something itself.
+            if tally.fixed and tally.net >= 0 and better > (0.5 if over else _PROMISING):
+                return Ruling(True, f"It is likely to beat {_score_line(node, parent)}")
+            if cheap and tally.rows >= 2 * self.least:
+                return _on_points(node, parent)
+            if not cheap and (over or better < _HOPELESS):
+                return Ruling(False, f"It was unlikely to beat {_score_line(node, parent)}")
         # Until a child has fixed something, what it might break is of no interest.
-        screen = not tally.fixed and not _may_tie(node, rival)
-        return self._heat(node, rival, failures_first=screen) or _on_points(node, rival)
+        screen = not tally.fixed and not cheap
+        return self._heat(node, parent, failures_first=screen) or _on_points(node, parent)
+
+    def leader(self, rivals: Iterable[Round], fit: Callable[[Round], bool]) -> Round:
+        """The best round, or the one of these that now ranks above it and is `fit` to win."""
+        best = self._history.best
+        for node in rivals:
+            if node is not best and self._outranks(node, best) and fit(node):
+                best = node
+        return best
 
     def contenders(self) -> list[Round]:
-        """The round that the best displaced, and those that are estimated to come next."""
-        history, estimates = self._history, self._history.estimates()
-        others = [node for node in history.rounds.values() if node is not history.best]
-        others.sort(key=lambda node: -estimates[node.number])
-        found = filter(None, (history.displaced, *others[:_RUNNERS_UP]))
-        return list(dict.fromkeys(found)) if self._racing else []
+        """The round that the best displaced, and those that are rated next."""
+        if not self._racing:
+            return []
+        history, ratings = self._history, self._history.ratings
+        others = [n for n in history.rounds.values() if n in ratings and n is not history.best]
+        others.sort(key=ratings.ability, reverse=True)
+        return list(dict.fromkeys(filter(None, (history.displaced, *others[:_RUNNERS_UP]))))
 
     def challenge(self, node: Round, *, last: bool) -> Heat | Ruling:
         """The next turn of a contender against the best. `last` asks for a ruling now."""
-        best = self._history.best
-        tally = node.against(best)
-        chances, thorough = odds(tally), tally.rows >= 2 * self.least
-        if thorough and tally.net > 0 and chances.better >= _CONVINCING:
-            return _on_points(node, best)
+        history, best = self._history, self._history.best
+        tally, better = node.against(best), history.ratings.better(node, best)
+        thorough = tally.rows >= 2 * self.least
+        idle = tally.rows >= self.least and not tally.fixed
+        hopeless = (idle or better < 1 - _CONVINCING) and not _may_tie(node, best)
         lost = Ruling(False, f"It was unlikely to beat {_score_line(node, best)}")
-        hopeless = chances.promise < _HOPELESS and not _may_tie(node, best)
-        if hopeless and (thorough or node is not self._history.displaced):
+        # The best may owe its place to a few rows, so the round that it displaced is heard out.
+        if hopeless and (thorough or node is not history.displaced):
             return lost
         heat = self._heat(node, best, failures_first=False)
-        if heat and not last:
+        if heat and not last and not (thorough and better >= _CONVINCING):
             return heat
-        return _on_points(node, best) if thorough or not heat else lost
+        won = (thorough or not heat) and self._outranks(node, best)
+        return Ruling(True, f"It ranks above {_score_line(node, best)}") if won else lost
+
+    def _outranks(self, node: Round, rival: Round) -> bool:
+        history = self._history
+        if self._racing and not (history.ran_all(node) and history.ran_all(rival)):
+            if node not in history.ratings:
+                return False
+            tally = node.against(rival)
+            if tally.net or tally.rows < 2 * self.least:
+                return history.ratings.ability(node) > history.ratings.ability(rival)
+        return _on_points(node, rival).won
 
     def _heat(self, node: Round, rival: Round, *, failures_first: bool) -> Heat | None:
         barred = {*node.edit.barred, *rival.edit.barred}

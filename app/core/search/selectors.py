@@ -8,7 +8,6 @@ from functools import cached_property
 from random import Random
 
 from .history import History
-from .odds import odds
 
 
 @dataclass
@@ -41,7 +40,7 @@ def round_logs(history: History) -> dict[int, RoundLog]:
             round_number=number,
             score=estimates[number],
             parent=node.edit.parent,
-            error=odds(node.against(node.parent)).error if node.parent else 0.0,
+            error=history.error(node),
             alive=node.alive,
             tries=len(node.children) + node.stalls,
             visits=1 + node.stalls,

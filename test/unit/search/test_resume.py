@@ -29,7 +29,7 @@ async def uninterrupted(**settings):
 @pytest.mark.parametrize("budget", [None, Budget(tokens=1700)])
 async def test_an_outage_at_any_point_costs_nothing(tmp_path, budget):
     expected = await uninterrupted(budget=budget)
-    assert expected.stop_reason == ("budget_tokens" if budget else "max_rounds")
+    assert (expected.stop_reason == "budget_tokens") == bool(budget)
     answered = []
 
     def expiring(request):

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from app.core.dataset.model import Row
 from app.core.search.history import read_run
 from app.core.search.interval import compare, held_out
-from app.core.search.odds import Tally, odds
 from app.core.search.selectors import (
     MixedProbabilitySelector,
     RoundLog,
@@ -62,15 +61,6 @@ def test_the_verdict_is_plain(pairs, opening):
     test = held_out([(Row(task="t"), *pair) for pair in pairs])
     assert test.verdict.startswith(opening)
     assert test.significant == opening.startswith("A gain")
-
-
-@pytest.mark.parametrize("base", [0.0, 0.3, 0.9, 1.0])
-def test_fixes_raise_the_odds_and_breaks_lower_them(base):
-    fixes = [odds(Tally(16, 8, fixed, 0, base)).gain for fixed in range(9)]
-    breaks = [odds(Tally(16, 8, 2, broken, base)).gain for broken in range(9)]
-    assert fixes[0] < fixes[4] < fixes[8] and breaks[0] > breaks[4] > breaks[8]
-    assert odds(Tally(base=base)).promise == pytest.approx(1)
-    assert math.isfinite(odds(Tally(20_000, 10_000, 10_000, 10_000, base)).error)
 
 
 async def test_visits_and_values_reach_every_ancestor(tmp_path):
