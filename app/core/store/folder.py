@@ -76,9 +76,10 @@ class RunStore(RunFiles):
         self._lock: BaseFileLock | None = None
         if self.folder is None:
             return
-        # A lock alone is what a run leaves that was killed before its first line.
-        signs = (JOURNAL, CALLS) if holds_run(self.folder) else (_LOCK,)
-        if resume and not any((self.folder / name).exists() for name in signs):
+        # A run that was killed before its first line leaves a bare folder, and starts afresh.
+        # A folder that is absent is more likely a typing mistake, which would be paid for.
+        begun = any((self.folder / name).exists() for name in (JOURNAL, CALLS))
+        if resume and not begun and (holds_run(self.folder) or not self.folder.exists()):
             raise InputError(f"{self.folder}: there is no run here to resume")
         self._lock = _lock(self.folder)
         if not resume and holds_run(self.folder):

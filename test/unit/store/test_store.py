@@ -66,14 +66,14 @@ def test_a_run_is_never_overwritten(tmp_path):
         assert list(store.events()) == [Crowned(best_round=1)]
 
 
-def test_only_what_was_a_run_can_be_resumed(tmp_path):
+def test_a_bare_folder_is_resumed_but_not_a_missing_one_or_a_users_files(tmp_path):
+    with RunStore(tmp_path, resume=True) as store:
+        assert not list(store.events())
+    (tmp_path / "workflow.yml").write_text("mine")
     for folder in (tmp_path, tmp_path / "typo"):
         with pytest.raises(InputError, match="no run here"):
             RunStore(folder, resume=True)
-    assert not list(tmp_path.iterdir())
-    RunStore(tmp_path).close()
-    with RunStore(tmp_path, resume=True) as store:
-        assert not list(store.events())
+    assert not (tmp_path / "typo").exists()
 
 
 def test_a_file_is_no_run_folder():
