@@ -28,7 +28,8 @@ def listen(host: str, port: int, token: str | None) -> socket.socket:
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "there is no such host"
+        number = error.errno or 0  # A name that does not resolve has a negative one.
+        cause = os.strerror(number) if number > 0 else "there is no such host"
         raise InputError(f"cannot listen on {host}, port {port}: {cause}") from error
 
 

@@ -4,8 +4,9 @@ import logging
 import os
 import secrets
 import socket
+import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from importlib.util import find_spec
 from typing import Any
 from unittest.mock import patch
@@ -14,9 +15,12 @@ from urllib.parse import urlsplit
 from .....common.errors import InfrastructureError, InputError, require
 from .....common.settings import setting
 
-# Despite its name it holds on every system: Ray listens on loopback alone, and does not look
-# for its own address by way of a public one.
-_LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+_SETTINGS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Despite its name it holds on every system: Ray does not look for its own address by way of
+    # a public one. A local cluster stays on loopback, and a joined one gives the driver its node's.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+}
 _STORE_BYTES = 128 * 2**20  # Messages are small. Ray's default is a third of the memory.
 
 
@@ -30,18 +34,18 @@ def require_ray() -> None:
 def cluster(local_cpus: int) -> Iterator[Any]:
     """The `ray` module, connected."""
     address = setting("RAY_ADDRESS") or "local"
-    settings = {"RAY_USAGE_STATS_ENABLED": "0"}
+    settings = dict(_SETTINGS)
     options: dict[str, Any] = {"logging_level": logging.CRITICAL, "log_to_driver": False}
     if address == "local":
         # The token keeps this machine's other users from running code in the cluster.
-        token = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-        settings |= _LOOPBACK | token
+        settings |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
         options |= {"num_cpus": local_cpus, "num_gpus": 0, "resources": {"TPU": 0}}
         options |= {"include_dashboard": False, "object_store_memory": _STORE_BYTES}
-    elif address != "auto" and _reachable_host(address) in ("localhost", "127.0.0.1", "::1"):
-        settings |= {} if os.environ.keys() & _LOOPBACK.keys() else _LOOPBACK
+    elif address != "auto":
+        _require_reachable(address)
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, settings))
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its news among our results.
         ray = require("ray", extra="ray")
         stack.callback(ray.shutdown)
         # Ray has no setting for either. It records the command line, which can hold a database's
@@ -60,7 +64,7 @@ def cluster(local_cpus: int) -> Iterator[Any]:
         yield ray
 
 
-def _reachable_host(address: str) -> str:
+def _require_reachable(address: str) -> None:
     """Ray itself would try a dead address for minutes."""
     try:
         parts = urlsplit(f"//{address}")
@@ -74,4 +78,3 @@ def _reachable_host(address: str) -> str:
     except OSError as error:
         cause = error.strerror or "no answer"
         raise InfrastructureError(f"cannot join the Ray cluster at {address}: {cause}") from error
-    return host

@@ -25,7 +25,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._opened = AsyncExitStack()
-        self._rows: dict[int, _RowRun] = {}
+        self._rows: dict[int, RowRun] = {}
 
     async def open(self, packet: Packet) -> Packet:
         """None, or the reason why this worker cannot serve."""
@@ -39,7 +39,7 @@ class Worker:
         """Start a row, or hand it its replies, and run it until it needs more or ends."""
         message: Start | Replies = unpack(packet)
         if isinstance(message, Start):
-            self._rows[number] = _RowRun(self._problem, message)
+            self._rows[number] = RowRun(self._problem, message)
         else:
             self._rows[number].resume(message)
         turn = await self._rows[number].turn()
@@ -88,7 +88,7 @@ def _graph(setup: Setup, server: Address | None) -> GraphDb | None:
     )
 
 
-class _RowRun:
+class RowRun:
     def __init__(self, problem: AgentProblem, start: Start) -> None:
         self._unsent: _Waiting = []
         self._sent: _Waiting = []
@@ -125,7 +125,7 @@ class _RowRun:
 
 
 class _Relayed(Model):
-    def __init__(self, run: _RowRun, role: str, name: str, slots: int, local: bool) -> None:
+    def __init__(self, run: RowRun, role: str, name: str, slots: int, local: bool) -> None:
         self._run, self._role = run, role
         self.name, self.slots, self.local = name, slots, local
 
