@@ -26,7 +26,15 @@ def test_in_a_query(graph, name):
     result = graph.query(spell(cypher, name))
     node = {"labels": [name], "properties": {name: 1}}
     assert result.rows == [[node, name, [name], 3, [1], {"k": 1}, {name: 3}]]
-    assert (result.columns[0], result.columns[-1]) == (name, spell("b {.@}", name))
+    assert (result.columns[0], result.columns[-1]) == (name, "b")
+
+
+def test_a_variable_passes_through_clauses_and_subqueries(graph):
+    cypher = (
+        "MATCH (甲:人物) WITH 甲 CALL { WITH 甲 MATCH (甲)-->(乙) RETURN 乙 } "
+        "WITH 乙, count(*) AS 数 WITH 乙 {.人物}, 数 RETURN 乙.人物, 数 ORDER BY 数"
+    )
+    assert graph.query(cypher).records() == [{"乙.人物": 3, "数": 1}]
 
 
 @pytest.mark.parametrize("name", NAMES[:3])

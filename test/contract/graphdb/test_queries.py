@@ -43,6 +43,20 @@ KEYS = {
         f"{ANN} RETURN a {{.name, type: 1}}, {{id: 2}}.id",
         [[{"name": "Ann", "type": 1}, 2]],
     ),
+    "projected from a list": (
+        "MATCH (p {name: 'Eve'}) WITH collect(p) AS ps, 1 AS one"
+        " RETURN [x IN ps | x {.name, .age, one}], [x IN ps | x {.*}]",
+        [[[{"name": "Eve", "age": None, "one": 1}], [{"name": "Eve"}]]],
+    ),
+    "projected from nothing": ("OPTIONAL MATCH (n:Nobody) RETURN n {.name}", [[None]]),
+    "projected with the rest": (
+        "MATCH (p {name: 'Eve'}) RETURN p {.*, a: 1}",
+        [[{"name": "Eve", "a": 1}]],
+    ),
+    "projected with an aggregate": (
+        "MATCH (p)-[:KNOWS]->({name: 'Cy'}) WITH p, p {.name, times: count(*)} AS m RETURN m",
+        [[{"name": "Ann", "times": 1}], [{"name": "Bob", "times": 2}]],
+    ),
     "one that nobody has": ("MATCH (p:Person {nickname: 'x'}) RETURN p", []),
     "labels": (
         "CALL db.labels() YIELD label WHERE label IN ['Mayor', 'Person'] RETURN label",

@@ -27,6 +27,10 @@ def test_stored_keys_never_collide_and_read_back(keys):
         ("MATCH p = shortestPath((a)-[r*]-(b)) RETURN r", r"use relationships\(path\)"),
         ("MATCH (a), (b) WHERE a < b RETURN a", "compare their elementId"),
         ("RETURN round(1.5, 0, 'UP')", "no rounding modes"),
+        ("MATCH (a)-[]->{1,3}(b) RETURN b", "use a length"),
+        ("MATCH (a:A&!B) RETURN a", "WHERE NOT n:A"),
+        ("MATCH (a:A WHERE a.x > 1) RETURN a", "after the pattern"),
+        ("RETURN COLLECT { MATCH (a) RETURN a }", r"collect\(\) in CALL"),
         ("MATCH (n) RETURN n]", "closes nothing"),
     ],
 )

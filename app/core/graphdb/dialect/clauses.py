@@ -16,6 +16,7 @@ from .tree import (
     raw,
     render,
     shape,
+    split,
     walk,
 )
 
@@ -112,6 +113,8 @@ def _expression(parts: Sequence[Part], *, comprehension: bool = False) -> list[P
             done.append(part.holding([raw(_subquery(part.inside))]))
         elif part.text == "(" and done and done[-1].word == "exists" and _is_pattern(part.inside):
             done[-1] = raw(render(_expression(part.inside)))
+        elif part.text == "{" and shape(parts[at - 1 : at]) == "n":
+            done[-1] = raw(_projected(done[-1].text, _expression(part.inside)))
         elif part.inside:
             lists = part.text == "[" and "|" in shape(part.inside)
             done.append(part.holding(_expression(part.inside, comprehension=lists)))
@@ -119,6 +122,21 @@ def _expression(parts: Sequence[Part], *, comprehension: bool = False) -> list[P
             done.append(part)
         at = end
     return _unchained(done)
+
+
+def _projected(owner: str, selectors: list[Part]) -> str:
+    """The engine projects only what a MATCH has bound. Of any other node or map it gives null."""
+    entries = split(selectors)
+    if ".*" in map(shape, entries):
+        return f"properties({owner})" if len(entries) == 1 else f"{owner} {{{render(selectors)}}}"
+    forms = {".n": "{key}: {owner}.{key}", "n": "{key}: {key}"}
+    fields = ", ".join(
+        forms.get(shape(entry), "{whole}").format(
+            key=render(entry[-1:]), owner=owner, whole=render(entry)
+        )
+        for entry in entries
+    )
+    return f"(CASE WHEN {owner} IS NULL THEN null ELSE {{{fields}}} END)"
 
 
 def _is_pattern(parts: Sequence[Part]) -> bool:

@@ -27,7 +27,7 @@ def project(steps: list[Clause], source: str | None) -> list[Clause]:
             done.append(step)
             continue
         distinct = step.body[:1] if step.body[0].token.keyword == "DISTINCT" else []
-        items = [_item(parts, source) for parts in split(step.body[len(distinct) :])]
+        items = [_item(parts, step.keyword, source) for parts in split(step.body[len(distinct) :])]
         order = next((s for s in steps[at + 1 : at + 2] if s.keyword == "ORDER"), Clause("", []))
         calls = [call for item in items for call in _aggregates(item.expression)]
         if calls:
@@ -40,13 +40,15 @@ def project(steps: list[Clause], source: str | None) -> list[Clause]:
     return done
 
 
-def _item(parts: list[Part], source: str | None) -> _Item:
+def _item(parts: list[Part], clause: str, source: str | None) -> _Item:
     if len(parts) > 2 and parts[-2].token.keyword == "AS":
         return _Item(parts[:-2], parts[-1].text)
-    if shape(parts) == "n":
+    if shape(parts) == "n{" and not is_subquery(parts, 1):
+        return _Item(parts, parts[0].text)
+    if shape(parts) == "n" and clause == "RETURN" and parts[0].text.startswith("`"):
         # Left to itself, the engine would end the column's name with a backtick.
-        return _Item(parts, parts[0].text if parts[0].text.startswith("`") else None)
-    if source is None or shape(parts) in ("", "*"):
+        return _Item(parts, parts[0].text)
+    if source is None or shape(parts) in ("", "*", "n"):
         return _Item(parts, None)
     return _Item(parts, backticked(source[parts[0].token.start : parts[-1].end]))
 

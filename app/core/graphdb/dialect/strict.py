@@ -1,7 +1,8 @@
-"""Refusing what the engine would run and Neo4j would not, so that a workflow can move."""
+"""Refusing what only one of the engine and Neo4j would run, so that a workflow can move."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ..base import QueryError
 from ..cypher import WRITE_CLAUSES, Token, tokenize
@@ -41,6 +42,7 @@ def _refusals(cypher: str) -> Iterator[str]:
         yield "a query must end with RETURN"
     for level in walk(parts):
         yield from _foreign(level)
+        yield from (f"the embedded engine has no {what}" for what in _lacking(level))
         for step in clauses(level):
             if step.keyword == "WITH":
                 yield from _unnamed(step)
@@ -73,13 +75,29 @@ def _foreign(parts: list[Part]) -> Iterator[str]:
                 yield "size() does not take a pattern: use COUNT { pattern }"
 
 
+def _lacking(parts: list[Part]) -> Iterator[str]:
+    """Newer syntax, on which the engine's own error would not say what to write instead."""
+    outline = shape(parts)
+    if re.search(r"[\[-]->?[{+*]\(", outline):
+        yield "quantified relationships: use a length such as -[*1..3]->"
+    if re.search(r":!|:n&|\|!", outline):
+        yield "& or ! in labels: use :A:B, or WHERE NOT n:A"
+    for part, following in pairwise(parts):
+        if (part.word, following.text) == ("collect", "{"):
+            yield "COLLECT { }: use [pattern | expression], or collect() in CALL { }"
+    for part in parts:
+        found = re.match(r"n?(:n)*\{?K", shape(part.inside)) if part.text in ("(", "[") else None
+        if found and part.inside[found.end() - 1].token.keyword == "WHERE":
+            yield "WHERE within a node or relationship: put it after the pattern"
+
+
 def _ends_operand(parts: list[Part]) -> bool:
     return any((p.token.kind != "symbol" and not p.token.keyword) or p.text in "([{" for p in parts)
 
 
 def _unnamed(step: Clause) -> Iterator[str]:
     for item in split(step.body):
-        if not re.fullmatch(r"K?[n*]|.+Kn", shape(item)):
+        if not re.fullmatch(r"K?(n\{?|\*)|.+Kn", shape(item)):
             yield "an expression in WITH must be aliased (use AS)"
 
 

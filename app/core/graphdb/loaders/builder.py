@@ -72,7 +72,9 @@ class Builder:
     def _number(self, space: str, key: str) -> int | None:
         """pandas writes the id 7 as 7.0 in a column that has a blank."""
         numbers = self._numbers[space]
-        return numbers[key] if key in numbers else numbers.get(key.removesuffix(".0"))
+        if key in numbers:
+            return numbers[key]
+        return numbers.get(key[:-2] if key.endswith(".0") else f"{key}.0")
 
     def _find(self, side: str, space: str, key: str) -> int:
         if not key:

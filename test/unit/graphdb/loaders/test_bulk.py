@@ -73,3 +73,9 @@ def test_labels_types_and_keys_in_another_script(tmp_path):
         "b.csv": ":START_ID,:END_ID,年份:int,:TYPE\n1,2,2020,光顾\n",
     }
     assert edges(write(tmp_path, files), key="名称") == [("甲", "光顾", "乙", {"年份": 2020})]
+
+
+@pytest.mark.parametrize(("listed", "named"), [("1.0", "1"), ("1", "1.0")])
+def test_an_id_that_gained_a_decimal_point_in_one_file(tmp_path, listed, named):
+    files = {"a.csv": f":ID,name\n{listed},A\n", "b.csv": f":START_ID,:END_ID\n{named},{named}\n"}
+    assert edges(write(tmp_path, files)) == [("A", "b", "A", {})]
