@@ -10,6 +10,7 @@ the picture also needs `pip install pillow`.
 import argparse
 import io
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -41,11 +42,18 @@ ACTIONS = {
 
 
 def visit(browser: Browser, report: Path) -> dict[str, float]:
-    """Milliseconds by the page's own clock, in a new profile."""
+    """Milliseconds by the page's own clock, in a new profile.
+
+    `open_cpu` is the CPU time of the page's process, which other load moves far less.
+    """
     with browser.new_context() as context:
         page = context.new_page()
+        session = context.new_cdp_session(page)
+        session.send("Performance.enable")
         page.goto(report.as_uri())
         times = {"open": page.evaluate(OPEN)}
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        times["open_cpu"] = next(1000 * m["value"] for m in metrics if m["name"] == "ProcessTime")
         if not page.locator("#table tbody tr").count():
             sys.exit("error: the page opened without its table")
         for name, action in ACTIONS.items():
@@ -67,6 +75,7 @@ def measure(rounds: int, rows: int) -> dict[str, object]:
             "report_mb": round(report.stat().st_size / 1e6, 1),
             "rounds_with_traces": report.read_text("utf-8").count(' id="pack-'),
         }
+        figures["load_average"] = round(os.getloadavg()[0], 1)
         with chromium() as browser:
             visits = [visit(browser, report) for _ in range(REPEATS)]
     for name in visits[0]:
