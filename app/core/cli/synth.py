@@ -99,8 +99,8 @@ def command(
         try:
             asyncio.run(generate(generator))
         except (KeyboardInterrupt, TrellisError):
-            if kept := generator.report.kept:
-                note(f"stopped early: the {kept} rows made so far are in {out}")
+            if saved := generator.report.saved:
+                note(f"stopped early: {out} has the {_rows(saved)} made so far")
             raise
     _summarize(generator.report, out, as_json)
 
@@ -112,6 +112,10 @@ def _check_destination(out: Path, graph: str) -> None:
         raise InputError(f"{out} is the graph itself: give --out another name")
 
 
+def _rows(count: int) -> str:
+    return f"{count} row{'s' * (count != 1)}"
+
+
 def _summarize(report: "Report", out: Path, as_json: bool) -> None:
     if report.shortfall:
         note(f"warning: only {report.kept} of {report.requested} rows: {report.shortfall}")
@@ -119,6 +123,6 @@ def _summarize(report: "Report", out: Path, as_json: bool) -> None:
         emit_json({"dataset": str(out), **report.as_json()})
         return
     levels = ", ".join(f"{level} {count}" for level, count in sorted(report.levels.items()))
-    say(f"Wrote {report.kept} rows to {out} ({levels}), for {report.tokens:,} tokens.")
+    say(f"Wrote {_rows(report.kept)} to {out} ({levels}), for {report.tokens:,} tokens.")
     if report.dropped:
         table(["dropped", "why"], [(count, why) for why, count in report.dropped.most_common()])

@@ -100,9 +100,9 @@ class Balance:
         def lag(group: Collection[Subtype]) -> float:
             return (sum(counts[s] for s in group) + 0.5) / sum(self._shares[s] for s in group)
 
-        levels = {(s.task_type, s.level): [] for s in self._shares}  # type: ignore[var-annotated]
+        levels: dict[tuple[str, str], list[Subtype]] = {}
         for subtype in self._shares:
-            levels[subtype.task_type, subtype.level].append(subtype)
+            levels.setdefault((subtype.task_type, subtype.level), []).append(subtype)
         live = [group for group in levels.values() if set(group) & set(open_)]
         for _ in range(rows if live else 0):
             choices = [subtype for subtype in min(live, key=lag) if subtype in open_]

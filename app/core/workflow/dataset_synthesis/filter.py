@@ -177,7 +177,7 @@ def _given_strings(tokens: list[Token]) -> Iterator[Token]:
 def says(text: str, value: str) -> bool:
     """Whether the value stands in the text, and not as part of a longer word or number."""
     text, value = re.sub(r"(?<=\d),(?=\d{3})", "", text), re.sub(r"(?<=\d),(?=\d{3})", "", value)
-    whole = rf"(?<![a-z\d]){re.escape(value.casefold())}(?![a-z\d]|\.\d)"
+    whole = rf"(?<![a-z\d])(?<!\d\.){re.escape(value.casefold())}(?![a-z\d]|\.\d)"
     return re.search(whole, text.casefold()) is not None
 
 

@@ -44,6 +44,8 @@ class Report:
     dropped: Counter[str] = field(default_factory=Counter)
     samples: int = 0
     tokens: int = 0
+    saved: int = 0
+    """How many rows the checkpoint holds."""
     shortfall: str | None = None
     """Why there are fewer rows than were asked for."""
 

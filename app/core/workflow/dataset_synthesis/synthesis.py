@@ -85,12 +85,8 @@ class Synthesis:
         jobs: Jobs,
         seed: int,
     ) -> None:
-        self._dataset, self._report, self._vocabulary, self._jobs = (
-            dataset,
-            report,
-            vocabulary,
-            jobs,
-        )
+        self._dataset, self._report = dataset, report
+        self._vocabulary, self._jobs = vocabulary, jobs
         self._random = random.Random(seed)
         self._balance = Balance(dataset.task_desc, strategy, vocabulary)
         self._filter = Filter(vocabulary)
@@ -112,6 +108,10 @@ class Synthesis:
     ) -> None:
         """Fill the dataset and the report. However it ends, the checkpoint has every row."""
         report, saved_at = self._report, -math.inf
+        if checkpoint and not (path := Path(checkpoint)).exists():
+            # A path that cannot be written should say so before any token is spent.
+            self._save(path)
+            path.unlink()
         try:
             for writer in self._jobs.writers:
                 async for _ in self._rounds(writer, sample, per_sample):
@@ -119,12 +119,16 @@ class Synthesis:
                         progress(f"writing rows: {report.kept} of {report.requested}")
                     due = time.monotonic() - saved_at >= _SECONDS_BETWEEN_SAVES or self._model
                     if checkpoint and report.kept and due:
-                        write_dataset(self._dataset, checkpoint)
+                        self._save(checkpoint)
                         saved_at = time.monotonic()
         finally:
             report.tokens = self._model.model.tokens if self._model else 0
             if checkpoint and report.kept:
-                write_dataset(self._dataset, checkpoint)
+                self._save(checkpoint)
+
+    def _save(self, path: Path | str) -> None:
+        write_dataset(self._dataset, path)
+        self._report.saved = len(self._dataset.data)
 
     async def _rounds(
         self, writer: WriterName, sample: Callable[[], Subgraph], per_sample: int

@@ -33,13 +33,12 @@ def _network(hop: Hop) -> str:
     return f"the network of {plural(literal_phrasing(hop.link.type).event)}"
 
 
-def _small(s: Scene) -> Step:
+def _small(s: Scene, most: int = _MOST_RELATIONSHIPS) -> Step:
     sizes = [(link.type, link.count) for link in s.vocabulary.links.values()]
     return s.step(
         lambda t: (
             (t.hop.loops or (t.hop.branches and t.hop.back.branches))
-            and sum(count for name, count in sizes if name == t.hop.link.type)
-            <= _MOST_RELATIONSHIPS
+            and sum(count for name, count in sizes if name == t.hop.link.type) <= most
         )
     )
 
@@ -58,7 +57,7 @@ def page_rank(s: Scene) -> Draft:
 
 
 def betweenness(s: Scene) -> Draft:
-    hop = _small(s).hop
+    hop = _small(s, _MOST_RELATIONSHIPS // 4).hop  # Its cost grows with the square of the size.
     need(hop.branches and hop.back.branches)
     lead = f"betweenness centrality in {_network(hop)}, ignoring direction"
     task, size = _leaders(s, hop.source, lead)

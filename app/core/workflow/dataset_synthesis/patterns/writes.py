@@ -15,6 +15,7 @@ from ..task_subtypes import (
 )
 from ..wording.attributes import Attribute
 from ..wording.english import a, joined, spelled
+from ..wording.phrasing import literal_phrasing
 from . import asking
 from .scene import MOST_ROWS, Found, Pattern, Scene, key_of, need, sayable
 from .selection import neighbours, path
@@ -107,8 +108,9 @@ def create_relationship(s: Scene) -> Draft:
     hop, start, end = step.hop, s.mention(step.source), s.mention(other)
     between = path(start.node(), hop, end.node(), "r")
     need(s.value(f"MATCH {between} RETURN count(r)") == 0)
+    kind = literal_phrasing(hop.link.type).event
     return _change(
-        f"Add {a(hop.link.type)} relationship from {start} to {end}, with no properties.",
+        f"Add {a(kind)} from {start} to {end}, with no properties.",
         f"MATCH {start.node('a')}, {end.node('b')} CREATE (a){hop.arrow()}(b)",
         between,
         "count(r) = 1",
@@ -161,11 +163,12 @@ def mark_related(s: Scene) -> Draft:
     step = s.step(lambda t: t.hop.branches)
     near = neighbours(s, s.mention(step.source), step.hop)
     size, v = asking.size_of(s, near), near.variable
-    need(1 < size <= MOST_ROWS)
+    # Changes are counted, so a statement that reached one node twice would seem to do too much.
+    need(1 < size <= MOST_ROWS and s.value(f"{near.body} RETURN count(*)") == size)
     mark = s.pick([name for name in _MARKS if not s.vocabulary.has_property(name)])
     return _change(
         f"Set a property named {mark} to true on every {near.phrase(True)}.",
-        f"{near.each_once} SET {v}.{mark} = true",
+        f"{near.body} SET {v}.{mark} = true",
         f"{near.match} WHERE {v}.{mark} = true",
         f"count(DISTINCT {v}) = {size}",
     )
