@@ -1,9 +1,10 @@
 """How well the checks and repairs do on workflows that models wrote, and on real exports.
 
-    python bench/flows.py DATA [--json]
+    python bench/flows.py [--data DATA] [--json]
 
-DATA holds chat2workflow/outputs.jsonl and dify/. The recorded verdicts are used only to score;
-no check or repair sees them. Loading in graphon is measured where the flow extra is installed.
+DATA holds chat2workflow/outputs.jsonl, dify/ and coze/. The recorded verdicts are used only to
+score; no check or repair sees them. Loading in graphon is measured where the flow extra is
+installed.
 """
 
 import argparse
@@ -16,13 +17,22 @@ import tempfile
 import time
 from pathlib import Path
 
-from app.core.common.documents import parse_yaml
-from app.core.common.errors import InputError
-from app.core.flow.checks import check
-from app.core.flow.model import Edge, Flow
-from app.core.flow.nodes import End, Llm, Start
-from app.core.platforms.dify.carry import same
-from app.core.platforms.files import parse_flow, read_file, render
+ROOT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(ROOT), str(ROOT / "test")]
+
+from app.core.common.documents import parse_yaml  # noqa: E402
+from app.core.common.errors import InputError  # noqa: E402
+from app.core.flow.checks import check  # noqa: E402
+from app.core.flow.checks.code import parse_python  # noqa: E402
+from app.core.platforms.dify.carry import same  # noqa: E402
+from app.core.platforms.files import parse_flow, read_file, render  # noqa: E402
+from support.flows import long_flow  # noqa: E402
+
+NO_ENGINE = "not measured: no graphon"
+if importlib.util.find_spec("graphon"):
+    from app.core.runtime.flows.engine import refusal
+else:
+    refusal = None
 
 
 def has_errors(findings):
@@ -43,9 +53,6 @@ def flagged(rows):
 
 def mended(rows):
     """Judged on the Dify file that is written, read back as a user's would be."""
-    refusal = None
-    if importlib.util.find_spec("graphon"):
-        from app.core.runtime.flows.engine import refusal
     clean = no_guess = no_new_step = loads = 0
     for reading in filter(None, map(read, rows)):
         fixed, changes = reading.repaired()
@@ -61,7 +68,7 @@ def mended(rows):
         "free of errors after repair": [clean, len(rows)],
         "  of those, with no guess": [no_guess, clean],
         "  of those, with no step added": [no_new_step, clean],
-        "  of those, load in graphon": [loads, clean] if refusal else "not measured: no graphon",
+        "  of those, load in graphon": [loads, clean] if refusal else NO_ENGINE,
     }
 
 
@@ -77,17 +84,34 @@ def accuracy(rows):
 
 
 def exports(files):
-    whole = faulty = 0
+    whole = faulty = loads = 0
     for path in files:
         reading = read_file(path)
         through_form = parse_flow(render(reading.flow, "flow")[0], "form").flow
         again = parse_yaml(render(through_form, "dify")[0].decode(), "again")
         whole += same(again, parse_yaml(path.read_text(encoding="utf-8"), "original"))
+        loads += bool(refusal) and refusal(again) is None
         faulty += has_errors(reading.findings())
     return {
         "Dify exports whole after a round trip": [whole, len(files)],
         "Dify exports with errors": [faulty, len(files)],
+        "Dify exports that load in graphon": [loads, len(files)] if refusal else NO_ENGINE,
     }
+
+
+def canvases(files):
+    """Those named workflow_* are the examples of Coze's own validator, faulty on purpose."""
+    results = {}
+    for kind, is_faulty in (("sound", False), ("faulty", True)):
+        chosen = [path for path in files if path.name.startswith("workflow_") == is_faulty]
+        errors = sum(has_errors(read_file(path).findings()) for path in chosen)
+        results[f"{kind} Coze canvases with errors"] = [errors, len(chosen)]
+    return results
+
+
+def children_cpu():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def command_time(rows):
@@ -95,47 +119,47 @@ def command_time(rows):
         files = [Path(folder, f"{index}.json") for index in range(len(rows))]
         for path, row in zip(files, rows, strict=True):
             path.write_text(row["workflow"] or "", encoding="utf-8")
-        started = time.perf_counter()
+        before, started = children_cpu(), time.perf_counter()
         command = [sys.executable, "-m", "trellisflow", "check", "--json", *map(str, files)]
         json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
         wall = time.perf_counter() - started
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = usage.ru_utime + usage.ru_stime
+    cpu = children_cpu() - before
     return {f"one `trellis check` of {len(rows)} files": f"{wall:.1f} s, {cpu:.1f} s of CPU"}
 
 
-def chain(size):
-    """Each step uses the step before it and the start, which is as far back as can be."""
-    steps = [
-        Llm(id=f"n{i}", messages=[{"user": f"{{{{#n{i - 1}.text#}}}} {{{{#n0.text#}}}}"}])
-        for i in range(1, size - 1)
-    ]
-    end = End(id=f"n{size - 1}", outputs={"result": f"n{size - 2}.text"})
-    edges = [Edge(source=f"n{i}", target=f"n{i + 1}") for i in range(size - 1)]
-    return Flow(nodes=[Start(id="n0", inputs={"text": "string"}), *steps, end], edges=edges)
+def cpu_time(work, *arguments, repeats):
+    times = []
+    for _ in range(repeats):
+        parse_python.cache_clear()
+        started = time.process_time()
+        work(*arguments)
+        times.append(time.process_time() - started)
+    return min(times)
 
 
 def scaling():
     results = {}
     for size in (250, 500, 1000, 2000):
-        flow, times = chain(size), []
-        for _ in range(5):
-            started = time.process_time()
-            assert not check(flow)
-            times.append(time.process_time() - started)
-        results[f"check, {size} nodes"] = f"{min(times) / size * 1e6:.0f} µs of CPU a node"
+        flow = long_flow(size)
+        content = render(flow, "dify")[0]
+        alone = cpu_time(check, flow, repeats=5)
+        whole = cpu_time(lambda file: parse_flow(file, "long").findings(), content, repeats=2)
+        results[f"CPU a node, at {size} nodes"] = (
+            f"{alone / size * 1e3:.2f} ms to check, {whole / size * 1e3:.2f} ms from a Dify file"
+        )
     return results
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     lines = (arguments.data / "chat2workflow" / "outputs.jsonl").read_bytes().splitlines()
     rows = [json.loads(line) for line in lines]
     results = command_time(rows) | scaling() | accuracy(rows)
     results |= exports(sorted((arguments.data / "dify").rglob("*.yml")))
+    results |= canvases(sorted((arguments.data / "coze").rglob("*.json")))
     if arguments.json:
         print(json.dumps(results, indent=2))
         return

@@ -83,6 +83,11 @@ ITEM = inside(llm("a", "{{#each.item#}}"))
 
 FAULTS = {
     "an unknown type": ("warning unknown-type a", line({"id": "a", "type": "teleport"})),
+    "no type": ("error malformed-node a", line({"id": "a", "type": ""})),
+    "a null option": (
+        "warning invalid-value a",
+        line({"id": "a", "type": "tool", "provider": "p", "tool": "t", "options": {"o": None}}),
+    ),
     "an unknown setting": ("warning unknown-setting a", line(A | {"mesages": []})),
     "an empty prompt": ("error missing-setting a", line(llm("a", " "))),
     "nothing to collect": ("error missing-setting each", each(ITEM, collect="")),

@@ -35,8 +35,10 @@ def convert(
 ) -> None:
     """Write a flow in another format, naming whatever that format cannot express."""
     from ..common.files import write_atomic
-    from ..platforms.files import read_file, render
+    from ..platforms.files import SUFFIXES, read_file, render
 
+    if file.is_dir():
+        raise InputError(f"{file}: convert takes one file; trellis flow fix takes a folder")
     reading = read_file(file)
     if _identity(out) == _identity(file):
         raise InputError(f"{out}: this is the input; choose another name for the output")
@@ -54,6 +56,8 @@ def convert(
         note(f"not expressed: {loss}")
     if errors:
         note(f"the flow has {_count(errors, 'error')}: see trellis check and trellis flow fix")
+    if out.suffix.lower().replace(".yaml", ".yml") != SUFFIXES[to]:
+        note(f"a {to} file usually ends in {SUFFIXES[to]}")
     say(f"wrote {out} ({reading.format} to {to})")
 
 
@@ -70,7 +74,14 @@ def fix(
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: this is a file, and --out names a folder")
     results = []
-    for source, target in _targets(files_in(files), out, to):
+    # An earlier run may have left its results inside a folder that is given.
+    is_nested = any(path.resolve() in out.resolve().parents for path in files)
+    sources = [
+        file
+        for file in files_in(files)
+        if file in files or not (is_nested and out.resolve() in file.resolve().parents)
+    ]
+    for source, target in _targets(sources, out, to):
         results.append(_fix_one(source, target, to))
         if not as_json:
             _show(results[-1])
@@ -117,7 +128,7 @@ def _fix_one(source: Path, target: Path, to: str) -> dict[str, Any]:
         left = reading.findings()
     except InputError as error:
         findings = [asdict(unreadable(error, source))]
-        empty = {"out": None, "changes": [], "losses": []}
+        empty: dict[str, Any] = {"out": None, "changes": [], "losses": []}
         return {"file": str(source), "status": "unreadable", **empty, "findings": findings}
     write_atomic(target, content)
     faulty = any(one.severity == "error" for one in left)

@@ -75,7 +75,7 @@ class Node(Part):
 
 
 class Start(Node):
-    """Takes the flow's inputs."""
+    """Takes the flow's inputs, and gives each as a variable."""
 
     type: str = "start"
     inputs: dict[str, Input] = {}
@@ -114,7 +114,7 @@ class Prompted(Node):
 
 
 class Llm(Prompted):
-    """Asks a model."""
+    """Asks a model. With an `output_schema`, it gives `structured_output` too."""
 
     type: str = "llm"
     messages: tuple[Message, ...] = ()
@@ -143,7 +143,7 @@ class Classifier(Prompted):
 
 
 class Extractor(Prompted):
-    """Has a model pull typed values out of text."""
+    """Has a model pull typed values out of text, and gives each of `parameters`."""
 
     type: str = "parameter-extractor"
     query: Ref = Ref()
@@ -159,7 +159,7 @@ class Extractor(Prompted):
 
 
 class Code(Node):
-    """Calls `main` with `variables`; it returns a mapping of `outputs`."""
+    """Calls `main` with `variables`; it returns a mapping of `outputs`, which the node gives."""
 
     type: str = "code"
     language: str = "python3"
@@ -289,7 +289,8 @@ class Iteration(Container):
 
 
 class Loop(Container):
-    """Repeats the nodes inside it `count` times, or `until` its conditions hold."""
+    """Repeats the nodes inside it `count` times, or `until` its conditions hold. It and its
+    body have its `variables`."""
 
     type: str = "loop"
     count: int = 10

@@ -33,14 +33,17 @@ class Typed(Part):
 
 
 class Input(Typed):
+    """A field of the start form, or its bare type. `accepts` lists kinds of file; none is all."""
+
     required: bool = True
     default: Any = None
     options: tuple[str, ...] = ()
     accepts: tuple[str, ...] = ()
-    """Kinds of file. Empty means every kind."""
 
 
 class Parameter(Typed):
+    """A value for a model to find, or its bare type."""
+
     description: str = ""
     required: bool = True
 
@@ -53,6 +56,8 @@ class Variable(Typed):
 
 
 class ModelChoice(Part):
+    """A model, as the platform names it."""
+
     provider: str = ""
     name: str = ""
     parameters: dict[str, Any] = {}
@@ -87,21 +92,26 @@ class Filter(Part):
 
 
 class Condition(Part):
+    """A test of a variable. `files` is what `contains` and `all of` seek in an array of files."""
+
     variable: Ref = Ref()
     operator: str
     value: Value = None
     files: tuple[Filter, ...] = ()
-    """What `contains` and `all of` look for in an array of files."""
     files_join: Join = "and"
 
 
 class Case(Part):
+    """A branch, taken by `port` if its conditions hold."""
+
     port: str
     join: Join = "and"
     conditions: tuple[Condition, ...] = ()
 
 
 class Assignment(Part):
+    """Changes `target`, with the variable `source` or the constant `value`."""
+
     target: Ref = Ref()
     operation: str = "over-write"
     source: Ref = Ref()

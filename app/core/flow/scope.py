@@ -39,7 +39,7 @@ class Scope:
                 self.outgoing[edge.source].append(edge)
                 self.incoming[edge.target].append(edge)
         self.globals: dict[str, Gives] = {
-            "sys": SYSTEM | (CHAT_SYSTEM if flow.mode == "chat" else {}),
+            "sys": {**SYSTEM, **CHAT_SYSTEM} if flow.mode == "chat" else SYSTEM,
             "env": {name: one.type for name, one in flow.environment.items()},
             "conversation": {name: one.type for name, one in flow.conversation.items()},
         }

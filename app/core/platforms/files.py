@@ -1,7 +1,7 @@
 """Flow files in any format, told apart by their content."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from . import chat2workflow, coze, dify, form
 MAX_FLOW_BYTES = 64 * MIB
 SUFFIXES = {"flow": ".yml", "dify": ".yml", "coze": ".zip", "chat2workflow": ".json"}
 """The formats that can be written."""
+_READ_SUFFIXES = (".yml", ".yaml", ".json", ".zip")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,14 @@ class Reading:
     def findings(self) -> list[Finding]:
         found = [slip.finding for slip in self.slips] + check(self.flow)
         found += dify.audit(self.flow) + coze.findings(self.flow)
+        # An editor shows titles, and hides ids.
+        titles = {node.id: node.title for node in self.flow.nodes if node.title}
+        found = [
+            replace(one, message=f"{one.message} (in {titles[one.where]!r})")
+            if one.where in titles
+            else one
+            for one in found
+        ]
         return sorted(found, key=lambda finding: finding.severity != "error")
 
     def without_slips(self) -> "Reading":
@@ -57,16 +66,18 @@ def is_flow(data: Any) -> bool:
 
 
 def files_in(paths: list[Path]) -> list[Path]:
-    """Each path once, with a folder standing for the files in it that could be flows."""
+    """Each path once, with a folder standing for the files under it that could be flows."""
     files = []
     for path in paths:
-        found = [path]
-        if path.is_dir():
-            found = sorted(
-                one
-                for one in path.iterdir()
-                if one.suffix.lower() in (".yml", ".yaml", ".json", ".zip") and one.name[0] != "."
-            )
+        found = sorted(
+            one
+            for one in (path.rglob("*") if path.is_dir() else ())
+            if one.suffix.lower() in _READ_SUFFIXES
+            and not one.is_dir()
+            and not any(part.startswith(".") for part in one.relative_to(path).parts)
+        )
+        if path.is_dir() and not found:
+            raise InputError(f"{path}: no file in this folder ends in {', '.join(_READ_SUFFIXES)}")
         files += found or [path]
     return list(dict.fromkeys(files))
 
@@ -91,8 +102,8 @@ def check_file(path: Path) -> list[Finding]:
 
 
 def unreadable(error: InputError, path: Path) -> Finding:
-    message = str(error).removeprefix(str(path)).lstrip(":, ")
-    return Finding("error", "unreadable", "file", message, "mend the file, or export it again")
+    cause, _, advice = str(error).removeprefix(str(path)).lstrip(":, ").partition("; ")
+    return Finding("error", "unreadable", "file", cause, advice or "mend it, or export it again")
 
 
 def parse_flow(content: bytes | str, source: str) -> Reading:
@@ -101,7 +112,8 @@ def parse_flow(content: bytes | str, source: str) -> Reading:
     text = content if isinstance(content, str) else decode(content, source)
     if not text.strip():
         raise InputError(f"{source}: the file is empty")
-    data, failure = None, None
+    data: Any = None
+    failure = None
     try:
         data = _parse(text, source)
     except InputError as error:
@@ -123,7 +135,7 @@ def parse_flow(content: bytes | str, source: str) -> Reading:
     if dify.is_dify(data):
         return Reading(dify.read_dify(data, source), "dify")
     raise failure or InputError(
-        f"{source}: this is not a flow: expected Dify DSL, Chat2Workflow JSON, "
+        f"{source}: this is not a flow; give Dify DSL, Chat2Workflow JSON, "
         f"a Coze ZIP or canvas, or YAML with {form.MARK}"
     )
 

@@ -6,6 +6,7 @@ from app.core.platforms.files import SUFFIXES, read_file, render
 from support.cli import trellis
 from support.faults import FAULTS
 from support.flows import SAMPLE, sound_flow
+from support.running import llm, saved
 
 
 @pytest.fixture
@@ -57,6 +58,19 @@ def test_fix_lists_each_change_and_marks_guesses(folder, tmp_path):
     assert done.code == 0
     assert "guess unknown-variable at 3: in outputs, replaced 2.output with 2.text" in done.out
     assert "1 of 1 file free of errors" in done.out
+
+
+def test_a_folder_is_searched_to_any_depth_but_not_for_earlier_results(folder, tmp_path):
+    for _ in range(2):
+        done = trellis("flow", "fix", tmp_path, "--to", "flow", "--out", tmp_path / "out", "--json")
+        assert len(done.json()["files"]) == 4
+    (empty := tmp_path / "empty").mkdir()
+    assert "no file in this folder" in trellis("check", empty).err
+
+
+def test_a_finding_gives_the_title_that_an_editor_shows(tmp_path):
+    file = saved(tmp_path / "a.yml", llm("17", "", title="Ask"), outputs={"r": "17.text"})
+    assert "17: error: the prompt is empty (in 'Ask')" in trellis("check", file).out
 
 
 def test_two_files_with_one_stem_are_both_kept(folder, tmp_path):

@@ -11,7 +11,7 @@ from support.running import branch, code, flow_of, llm, template
 
 OF_FILES = {
     *("unreadable", "json-syntax", "type-name", "parameter-shape", "edge-shape"),
-    *("missing-field", "unsafe-id", "malformed-node"),
+    *("missing-field", "unsafe-id", "coze-unconnected"),
 }
 """Found while a file is read, and tested with the formats."""
 

@@ -66,7 +66,7 @@ def parse_python(code: str) -> Program | str:
         return f"line {problem.lineno}: {problem.msg}"
     except (ValueError, RecursionError, MemoryError):
         return "it holds a null character, or is nested too deeply"
-    defined, wanted = {*dir(builtins), *_PRELOADED, "__file__"}, set()
+    defined, wanted = {*dir(builtins), *_PRELOADED, "__file__"}, set[str]()
     for table in tables:
         tables += table.get_children()
         for symbol in table.get_symbols():

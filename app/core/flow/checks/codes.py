@@ -10,6 +10,7 @@ CODES = {
     "edge-shape": "A Chat2Workflow edge is not `[source, port, target]`, or is not needed.",
     "missing-field": "A Dify node lacks a field that the engine requires.",
     "unsafe-id": "A Dify placeholder uses an id that holds a hyphen, a space or the like.",
+    "coze-unconnected": "A Coze node or branch leads nowhere, which Coze refuses.",
     "malformed-node": "A node's settings cannot be read as its type describes.",
     "unknown-type": "The catalogue lacks this type, so the node is carried but not checked.",
     "unknown-setting": "The type has no such setting. It is carried, and has no effect.",

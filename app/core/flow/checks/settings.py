@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 
 from ...common.findings import Finding
-from ..nodes import Aggregator, Assigner, Classifier, End, Llm, Loop, Node, Prompted, Unknown
+from ..nodes import Aggregator, Assigner, Classifier, End, Llm, Loop, Node, Prompted, Tool, Unknown
 from ..scope import Scope
 from ..values import is_array
 from .codes import error, warning
@@ -20,6 +20,8 @@ def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
     if isinstance(node, Unknown):
         if node.problem:
             yield error("malformed-node", node.id, node.problem, "write it as its type describes")
+        elif not node.type:
+            yield error("malformed-node", node.id, "it has no type", "give it one")
         elif node.type.startswith("coze-"):
             fix = "give its outputs with --fixtures to run it here"
             yield warning("unknown-type", node.id, "only Coze can run this node", fix)
@@ -61,6 +63,9 @@ def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
                 if one.operation not in _OPERATIONS:
                     fix = f"use one of {', '.join(_OPERATIONS)}"
                     yield error("invalid-value", node.id, f"no operation is {one.operation!r}", fix)
+        case Tool() if unset := [name for name, value in node.options.items() if value is None]:
+            message = f"the option {unset[0]} is null, which recent Dify engines refuse"
+            yield warning("invalid-value", node.id, message, "set it, or remove it")
         case Loop() if node.count < 0:
             yield error("invalid-value", node.id, f"count is {node.count}", "use 1 or more")
 
@@ -71,7 +76,7 @@ def invalid_choices(node: Node) -> Iterator[tuple[str, str | None, str]]:
         setting = getattr(node, name)
         if isinstance(setting, dict):
             for key, one in setting.items():
-                if (value := getattr(one, "type", one)) not in allowed:
+                if (value := one if isinstance(one, str) else one.type) not in allowed:
                     yield name, key, value
         elif setting and setting not in allowed:
             yield name, None, setting

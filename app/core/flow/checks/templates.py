@@ -25,7 +25,7 @@ def parse_template(text: str) -> tuple[jinja.Template, frozenset[str]] | str:
     environment = _environment()
     try:
         tree = environment.parse(text)
-        bound, loaded = set(), set()
+        bound, loaded = set[str](), set[str]()
         for one in tree.find_all((jinja.Name, jinja.Filter, jinja.Test, jinja.Macro)):
             if isinstance(one, jinja.Filter | jinja.Test):
                 kind = type(one).__name__.lower()

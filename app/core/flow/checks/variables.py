@@ -69,7 +69,11 @@ def reference_fault(node: Node, use: Use, scope: Scope) -> Finding | None:
     known = scope.variables(ref.node)
     if ref.variable not in known:
         close = get_close_matches(ref.variable, known, 1) or list(known)[:4]
-        fix = f"use {' or '.join(close)}" if close else "refer to another node"
+        fix = (
+            f"use {'one of ' * (len(close) > 1)}{', '.join(close)}"
+            if close
+            else "refer to another node"
+        )
         doubt = source.open_ended if source else ref.node == "sys" and ref.variable != "query"
         if not isinstance(source, Unknown):
             report = warning if doubt else error
@@ -80,7 +84,7 @@ def reference_fault(node: Node, use: Use, scope: Scope) -> Finding | None:
         if base not in (ANY, "object") and not (base == "file" and ref.path[1] in FILE_ATTRIBUTES):
             message = f"{said}, and {base} has no field {ref.path[1]!r}"
             return error("unknown-variable", node.id, message, "take it apart in a code node")
-    return source and _order_fault(node, use, source, scope)
+    return _order_fault(node, use, source, scope) if source else None
 
 
 def _order_fault(node: Node, use: Use, source: Node, scope: Scope) -> Finding | None:

@@ -150,8 +150,8 @@ def connect_sources(draft: Draft) -> None:
         return
     for node in needed:
         if node.id not in scope.reachable and not scope.incoming[node.id]:
-            for source, port in _ways_in(node, scope):
-                if new := draft.connect(source, node.id, port):
+            for before, port in _ways_in(node, scope):
+                if new := draft.connect(before, node.id, port):
                     draft.did("unreachable", node.id, f"added the edge {new}", guess=True)
 
 

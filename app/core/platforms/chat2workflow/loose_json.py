@@ -95,7 +95,7 @@ class _Parser:
                     break
                 self.slip("a string holds unescaped quotes", "keep them as text", guess=True)
         else:
-            raise self.refusal("a string never ends; the text may be cut short")
+            raise self.refusal("a string never ends, so the text may be cut short")
         body = self.text[self.at + 1 : found.start()]
         if re.search(r"[\x00-\x1f]", body):
             self.slip("a string holds raw line ends or tabs", "escape them")
@@ -157,7 +157,7 @@ class _Parser:
                 return members
             key = self.value("key", depth)
             if not isinstance(key, str) or self.peek() != ":":
-                raise self.refusal("a key and a colon are expected; the text may be cut short")
+                raise self.refusal("a key and a colon are expected, so the text may be cut short")
             self.at += 1
             value = self.value("value", depth)
             if key in members:

@@ -184,7 +184,7 @@ def _past_aggregators(
     read: list[nodes.Node], records: list[Record], ids: set[str], slips: list[Slip]
 ) -> list[nodes.Node]:
     """Models name an aggregator's inputs, and then use those names as if it passed them on."""
-    meant = {}
+    meant: dict[Ref, Ref] = {}
     for node, (_, _, record) in zip(read, records, strict=True):
         if isinstance(node, nodes.Aggregator):
             with suppress(Unreadable):
@@ -210,7 +210,8 @@ def _edge(link: Any, by_id: dict[str, nodes.Node], slips: list[Slip], place: str
         or not {type(parts[0]), type(parts[2])} <= {str, int}
     ):
         raise InputError(f"{place} must be [source, port, target], and is {link!r:.60}")
-    source, port, target = str(parts[0]), parts[1], str(parts[2])
+    port: Any = parts[1]
+    source, target = str(parts[0]), str(parts[2])
     if isinstance(port, str) and type(parts[2]) is int and port in by_id:
         port, target = parts[2], port
     if link != [source, port, target]:

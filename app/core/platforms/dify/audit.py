@@ -33,7 +33,13 @@ _REQUIRED = {
     "variable-aggregator": ("output_type", "variables"),
     "iteration": ("start_node_id",),
     "loop": ("start_node_id", "loop_count", "break_conditions", "logical_operator"),
-    "tool": ("provider_type", "provider_name", "tool_label", "tool_configurations"),
+    "tool": (
+        "provider_type",
+        "provider_name",
+        "tool_label",
+        "tool_configurations",
+        "tool_parameters",
+    ),
 }
 
 

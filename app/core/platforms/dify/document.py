@@ -54,11 +54,12 @@ def read_dify(data: Data, source: str) -> Flow:
     workflow = data.get("workflow")
     if workflow is None and "model_config" in data:
         raise InputError(
-            f"{source}: this Dify app is of mode {app.get('mode')!r}, with no workflow"
+            f"{source}: this Dify app is of mode {app.get('mode')!r}, with no workflow; "
+            "leave it out, since only workflows and chatflows have nodes"
         )
     graph = workflow.get("graph") if isinstance(workflow, dict) else None
     if not isinstance(workflow, dict) or not isinstance(graph, dict):
-        raise InputError(f"{source}: this Dify file has no workflow.graph; is it cut short?")
+        raise InputError(f"{source}: this Dify file has no workflow.graph, and may be cut short")
     records = _records(graph.get("nodes"), "nodes", ("id", "data"), source)
     links = _records(graph.get("edges") or [], "edges", ("source", "target"), source)
     notes = [[i, one] for i, one in enumerate(records) if one.get("type") == "custom-note"]
@@ -103,7 +104,7 @@ def read_dify(data: Data, source: str) -> Flow:
 
 def _records(value: Any, name: str, needs: tuple[str, ...], source: str) -> list[Data]:
     if not isinstance(value, list):
-        raise InputError(f"{source}: workflow.graph.{name} must be a list; is the file cut short?")
+        raise InputError(f"{source}: workflow.graph.{name} is not a list, and may be cut off")
     for index, one in enumerate(value):
         for key in needs:
             if not isinstance(one, dict) or not isinstance(
@@ -154,7 +155,9 @@ def _kept(flow: Flow) -> _Kept:
 def write_dify(flow: Flow) -> Data:
     """DSL data. A flow that did not come from Dify gets ids that are safe in placeholders."""
     if KEY not in flow.carried:
-        flow = rename(flow, safe_ids(flow))
+        # An edge that stands twice means no more than once, and the engine refuses its id.
+        edges = tuple({edge.key: edge for edge in flow.edges}.values())
+        flow = rename(flow.but(edges=edges), safe_ids(flow))
     kept = _kept(flow)
     draft = _Draft(flow)
     draft.make_room()
@@ -190,7 +193,7 @@ def losses(flow: Flow) -> list[str]:
     if not from_dify and (names := safe_ids(flow)):
         renamed = ", ".join(f"{old} is {new}" for old, new in names.items())
         found.append(f"ids that would break Dify's placeholders are changed: {renamed}")
-    for platform in sorted({key for part in (flow, *flow.nodes) for key in part.carried} - {KEY}):
+    for platform in sorted(set(flow.carried).union(*(n.carried for n in flow.nodes)) - {KEY}):
         found.append(f"settings and positions that only {platform} has are left out")
     if unset := [n.id for n in flow.nodes if isinstance(n, nodes.Prompted) and n.model is None]:
         found.append(f"no model is named for {', '.join(unset)}; {DEFAULT_MODEL.name} is set")
