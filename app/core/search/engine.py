@@ -87,11 +87,13 @@ async def search(
         _require_same_run(history, started, root)
         ledger.resume_clock(history.spend.seconds)
     else:
-        history = History(store, started)
-        if not history.pool or not history.test or history.pool.keys() & history.test.keys():
+        pool = {row.id for row in (*splits.train, *splits.validation)}
+        if not pool or not splits.test or any(row.id in pool for row in splits.test):
             raise InputError("a search needs rows to learn from, and other rows to test on")
         expected = forecast(problem, template, splits, options, ledger.budget)
         expected.require_enough(ledger.budget, Cost.of(ledger.spend()))
+        started = started.model_copy(update={"batch": expected.batch})
+        history = History(store, started)
         store.record(started)
     guess = problem.estimate(template, started.test[0])
     planner = Planner(history, ledger, guess)

@@ -30,15 +30,18 @@ def fingerprint(problem: Problem[C], candidate: C) -> str:
 def learned_weights(
     priors: Mapping[str, float], parent: Round, history: History
 ) -> dict[str, float]:
-    """Each kind's prior weight, doubled for every `_DOUBLING` of ability that it may add.
+    """Each kind's prior weight, doubled for every `_DOUBLING` of its edge over an untried kind.
 
-    Each try on this very parent halves the weight again.
+    What paid once may have nothing more to give. So a try on this very parent voids the kind's
+    good record here, and each such try halves the weight.
     """
     here = Counter(parent.declined) + Counter(child.edit.kind for child in parent.children)
-    return {
-        kind: prior * 2 ** (history.ratings.hope(kind) / _DOUBLING - here[kind])
-        for kind, prior in priors.items()
-    }
+
+    def doublings(kind: str) -> float:
+        earned = history.ratings.edge(kind) / _DOUBLING
+        return min(earned, 0) - here[kind] if here[kind] else earned
+
+    return {kind: prior * 2 ** doublings(kind) for kind, prior in priors.items()}
 
 
 class Expander(Generic[C]):

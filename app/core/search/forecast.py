@@ -1,5 +1,6 @@
 """What a search will cost: before it starts, and for each step once rows have been measured."""
 
+import math
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -11,12 +12,14 @@ from .history import History, Round
 from .ledger import Cost, Ledger, cap_passed
 from .options import Budget, Options
 from .problem import C, Problem
-from .race import least_rows
+from .race import batch_size, least_rows
 
 GROWTH = 1.5
 """A child is taken to cost this many times its parent, until it has run."""
 _PROPOSAL = 2
 """An edit is taken to cost as much as this many rows."""
+_USUAL_RACE = 1.5
+"""Row runs for each child, its parent's included, over the rows of one race."""
 _COMPLETION_SHARE = 0.15
 _MARGIN = 1.2
 """The test's reserve over its expected cost."""
@@ -33,6 +36,7 @@ class Forecast:
     """The template, one edit and the final test: a smaller budget is of no use."""
     usd: float | None
     row_runs: int
+    batch: int
 
     def require_enough(self, budget: Budget, spent: Cost | None = None) -> None:
         least = Cost(self.least_tokens, _dollars(budget, self.least_tokens))
@@ -54,7 +58,8 @@ def forecast(
     rows = [*splits.train, *splits.validation]
     per_row = fmean(problem.estimate(template, row) for row in rows[:20])
     pool, test = len(rows), len(splits.test)
-    first = least_rows(pool) if options.racing else pool
+    batch = batch_size(pool, _affordable(budget, per_row))
+    first = least_rows(pool, batch) if options.racing else pool
     edits = options.rounds - 1
 
     def total(template_rows: float, child_rows: float, children: int) -> tuple[int, int]:
@@ -62,7 +67,7 @@ def forecast(
         tokens = per_row * (own + theirs * GROWTH + children * _PROPOSAL)
         return round(tokens), round(own + theirs)
 
-    usual = min(2 * first, pool)
+    usual = min(_USUAL_RACE * first, pool)
     tokens, row_runs = total(usual, usual, edits)
     if budget.tokens and tokens > budget.tokens:
         tokens, row_runs = budget.tokens, row_runs * budget.tokens // tokens
@@ -73,7 +78,13 @@ def forecast(
         least_tokens=total(first, first, min(edits, 1))[0],
         usd=min(_dollars(budget, tokens), budget.usd or float("inf")) if budget.prices else None,
         row_runs=row_runs,
+        batch=batch,
     )
+
+
+def _affordable(budget: Budget, per_row: float) -> float:
+    caps = (budget.tokens, per_row), (budget.usd, _dollars(budget, per_row))
+    return min((cap / cost for cap, cost in caps if cap and cost), default=math.inf)
 
 
 def _dollars(budget: Budget, tokens: float) -> float:

@@ -5,6 +5,7 @@ built upon as soon as it is likely to, since its own children's rows go on testi
 left to the playoff, where only the few rounds that could be the winner pay for it.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from random import Random
@@ -21,14 +22,14 @@ _CHEAPER = 0.9
 _RUNNERS_UP = 2
 
 
-def batch_size(pool: int) -> int:
-    """It follows the data and never the concurrency, so that results do not either."""
-    return min(max(pool // 24, 4), 64)
+def batch_size(pool: int, affordable: float = math.inf) -> int:
+    """It follows the data and the row runs that the budget buys, and never the concurrency."""
+    return int(min(max(min(pool / 24, affordable / 200), 4), 64))
 
 
-def least_rows(pool: int) -> int:
+def least_rows(pool: int, batch: int) -> int:
     """A race takes up to so many rows. A tie, or a win in the playoff, takes twice as many."""
-    return min(2 * batch_size(pool), pool)
+    return min(2 * batch, pool)
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class Race:
     def __init__(self, history: History, *, racing: bool) -> None:
         self._history = history
         self._racing = racing
-        self.batch = batch_size(len(history.pool))
-        self.least = least_rows(len(history.pool))
+        self.batch = history.started.batch
+        self.least = least_rows(len(history.pool), self.batch)
         self._order = sorted(history.pool)
         Random(f"{history.started.seed} rows").shuffle(self._order)
 

@@ -81,11 +81,14 @@ class Ratings:
         low, high = _chance(ends, _DIFFICULTY**2)
         return float(high - low) / 2
 
-    def hope(self, kind: str) -> float:
-        """The ability that an edit of this kind may add: one standard deviation over the mean."""
+    def edge(self, kind: str) -> float:
+        """How much more ability this kind may add than an untried one.
+
+        Each is taken at one standard deviation over its mean, so that doubt earns a try.
+        """
         if (at := self._kinds.get(kind)) is None:
-            return _KIND
-        return float(self._effects[at]) + math.sqrt(self._covariance[at, at])
+            return 0.0
+        return float(self._effects[at]) + math.sqrt(self._covariance[at, at]) - _KIND
 
     def estimate(self, node: "Round") -> float:
         """Its mean over the pool: as seen on the rows it ran, and as expected on the rest."""

@@ -11,7 +11,7 @@ from .race import least_rows
 def front(history: History) -> list[FrontPoint]:
     """Cheapest first, ending at the best round. Rounds dropped after a glance are left out."""
     best, estimates = history.best, history.estimates()
-    enough = min(least_rows(len(history.pool)), best.rows)
+    enough = min(least_rows(len(history.pool), history.started.batch), best.rows)
     cheaper = [
         node
         for node in history.rounds.values()

@@ -131,3 +131,11 @@ async def test_a_count_that_the_server_did_not_give_is_marked():
     ledger = ledger_for(Uncounted(None))
     await ask(ledger.models.optimizer, "hi")
     assert (ledger.spend().tokens, ledger.spend().estimated) == (4, True)
+
+
+def test_a_small_budget_gets_short_heats_on_a_large_dataset():
+    splits = toy_splits(1200)
+    free = forecast(Toy(), TEMPLATE, splits, Options(), Budget())
+    tight = forecast(Toy(), TEMPLATE, splits, Options(), Budget(tokens=free.least_tokens))
+    assert tight.batch < free.batch
+    assert tight.least_tokens < free.least_tokens

@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -207,6 +208,27 @@ async def test_a_selector_of_ones_own_plugs_in_and_branches_can_be_merged(tmp_pa
     assert [node.edit.parent for node in run.rounds.values()] == [None, 1, 1, 3]
     assert [(b.round_number, b.ancestor) for b in context.branches] == [(2, ("add",))]
     assert [(t.kept, t.same_parent) for t in context.tried] == [(True, False)] * 2
+
+
+async def test_a_kind_that_paid_once_is_tried_again_but_not_over_and_over(tmp_path):
+    class Spent(Toy):
+        def kinds(self, candidate):
+            return {"good": 1.1, "other": 1}
+
+        async def propose(self, kind, context):
+            new = ("count", "join") if context.round_number == 2 else (str(context.round_number),)
+            return Proposal(context.parent + new, kind)
+
+    await run_toy(tmp_path, problem=Spent(), rounds=4)
+    kinds = [node.edit.kind for node in read_run(tmp_path).rounds.values()]
+    assert kinds == ["template", "good", "good", "other"]
+
+
+async def test_the_selector_in_the_docs_works(tmp_path):
+    docs, names = (Path(__file__).parents[3] / "docs" / "search.md").read_text(), {}
+    exec(docs.split("```python")[1].split("```")[0], names)
+    result = await run_toy(tmp_path, selector=names["Thrifty"]())
+    assert result.test.significant and read_run(tmp_path).best.edit.parent > 1
 
 
 async def test_the_documents_selector_repeats_with_the_seed():
