@@ -95,6 +95,8 @@ class Started(Record):
     train: list[Row]
     validation: list[Row]
     test: list[Row]
+    batch: int = 4
+    """Rows in a heat. It is kept here so that a run resumed with a larger budget races alike."""
 
 
 class Proposed(Record):
