@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
@@ -14,6 +15,17 @@ from .model import Model, Reply, Request, Unavailable, Usage, Wrapper
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60.0
 _REST_SECONDS = 15.0
+
+before_resend: ContextVar[Callable[[], None]] = ContextVar("before_resend", default=lambda: None)
+"""Called before a request goes out again after a try that may have been billed.
+
+A budget counts that try here, and raises if it has no room for another.
+"""
+
+
+def _resend_after(error: BaseException | None) -> None:
+    if isinstance(error, Unavailable) and error.spent != Usage():
+        before_resend.get()()
 
 
 class Retrying(Wrapper):
@@ -29,14 +41,15 @@ class Retrying(Wrapper):
         self._retries, self._sleep = retries, sleep
 
     async def complete(self, request: Request) -> Reply:
-        lost = Usage()
+        lost, last = Usage(), None
 
         async def attempt() -> Reply:
-            nonlocal lost
+            nonlocal lost, last
+            _resend_after(last)
             try:
                 return await self.inner.complete(request)
             except Unavailable as error:
-                lost += error.spent
+                lost, last = lost + error.spent, error
                 raise
 
         retrying = AsyncRetrying(
@@ -92,6 +105,7 @@ class Spread(Model):
         errors: list[InfrastructureError] = []
         lost = Usage()
         for replica in sorted(self._replicas, key=_Replica.load):
+            _resend_after(errors[-1] if errors else None)
             replica.in_flight += 1
             replica.calls += 1
             try:

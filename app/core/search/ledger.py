@@ -5,13 +5,14 @@ import hashlib
 import json
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from itertools import chain
 from typing import Any, NamedTuple, NoReturn
 
 from ..common.errors import BudgetExhausted, InfrastructureError, InputError
 from ..llm.model import Model, Models, PromptTooLong, Reply, Request, Unavailable, Usage, Wrapper
 from ..llm.tokens import ceiling
+from ..llm.wrappers import before_resend
 from ..store.folder import RunStore
 from ..store.records import Spend, StopReason
 from .options import ROLES, Budget
@@ -46,11 +47,16 @@ def cap_passed(budget: Budget, cost: Cost) -> StopReason | None:
     return None
 
 
+class _NoRoom(Exception):
+    """A retry does not fit the caps just now, so the call goes back to wait for its turn."""
+
+
 class Ledger:
     """Caches, counts and caps the calls made through `models`, across restarts.
 
     A call is written down before it is sent, with the most that it can cost. If no reply
-    follows, because the process died, that amount stays counted against the caps.
+    follows, because the process died or the server fell silent, that amount stays counted
+    against the caps.
     """
 
     def __init__(self, store: RunStore, models: Models, budget: Budget | None = None) -> None:
@@ -123,8 +129,9 @@ class Ledger:
             if key in self._in_flight:
                 await asyncio.wait([self._in_flight[key]])
             elif (cap := self._cap_in_the_way(role, bound)) is None:
-                async with self.in_time():
-                    return await self._pay(key, role, model, request, bound)
+                with suppress(_NoRoom):
+                    async with self.in_time():
+                        return await self._pay(key, role, model, request, bound)
             elif self._in_flight:  # They will cost less than their bounds, which frees room.
                 await asyncio.wait(self._in_flight.values(), return_when=asyncio.FIRST_COMPLETED)
             else:
@@ -135,8 +142,14 @@ class Ledger:
     async def _pay(
         self, key: str, role: str, model: Model, request: Request, bound: Usage
     ) -> Reply:
+        def resend() -> None:
+            if self._cap_in_the_way(role, bound):
+                raise _NoRoom
+            self._note("sent", key, role=role, bound=[bound.prompt, bound.completion])
+
         self._note("sent", key, role=role, bound=[bound.prompt, bound.completion])
         self._in_flight[key] = asyncio.get_running_loop().create_future()
+        hook = before_resend.set(resend)
         try:
             reply = await model.complete(request)
         except (InfrastructureError, InputError, PromptTooLong) as error:
@@ -145,6 +158,7 @@ class Ledger:
                 self._note("refused", key)
             raise
         finally:
+            before_resend.reset(hook)
             self._in_flight.pop(key).set_result(None)
         usage = [reply.usage.prompt, reply.usage.completion, reply.usage.estimated]
         self._note("answered", key, usage=usage, truncated=reply.truncated, text=reply.text)

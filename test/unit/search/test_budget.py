@@ -4,6 +4,8 @@ import pytest
 
 from app.core.common.errors import BudgetExhausted, InputError
 from app.core.llm.model import Reply, Unavailable, Usage
+from app.core.llm.tokens import ceiling
+from app.core.llm.wrappers import Retrying, Spread
 from app.core.search.forecast import forecast
 from app.core.search.ledger import Ledger
 from app.core.search.options import Budget, Options, Price
@@ -121,6 +123,23 @@ async def test_a_call_that_may_have_been_billed_counts_against_the_cap():
     assert ledger.spend().estimated and ledger.spend().lost_tokens > 200
     with pytest.raises(BudgetExhausted):
         await ask(ledger.models.executor, "two")
+
+
+@pytest.mark.parametrize("servers", [1, 3])
+async def test_retries_of_tries_that_may_have_been_billed_stay_within_the_cap(servers):
+    def hang_up(request):
+        if text_of(request) == "lucky" and len(model.requests) == 3:
+            return "ok"
+        raise Unavailable("no response", spent=Usage(estimated=True))
+
+    model = FunctionModel(hang_up)
+    retrying = Retrying(Spread([model] * servers), retries=50, sleep=lambda _: asyncio.sleep(0))
+    ledger = ledger_for(retrying, tokens=1000)
+    reply = await ask(ledger.models.executor, "lucky")
+    assert ledger.spend().lost_tokens >= 2 * reply.usage.total
+    with pytest.raises(BudgetExhausted):
+        await ask(ledger.models.executor, "never")
+    assert 3 < len(model.requests) <= 3 + 1000 // ceiling(model.requests[-1])
 
 
 async def test_a_count_that_the_server_did_not_give_is_marked():
