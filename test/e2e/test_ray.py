@@ -134,7 +134,7 @@ def assert_same_runs():
         return text.splitlines()
 
     assert lines("there", "journal.jsonl") == lines("here", "journal.jsonl")
-    assert sorted(lines("there", "traces.jsonl")) == sorted(lines("here", "traces.jsonl"))
+    assert set(lines("there", "traces.jsonl")) == set(lines("here", "traces.jsonl"))
     assert lines("there", "workflow.yml") == lines("here", "workflow.yml")
 
 

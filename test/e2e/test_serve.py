@@ -20,6 +20,7 @@ from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from app.core.agents.writer import dump_system
+from app.core.serve import chat, guard
 from app.core.serve.address import is_loopback
 from support.cli import trellis
 from support.server import Failure, Server
@@ -245,6 +246,36 @@ async def test_mcp_over_stdio_is_not_garbled_by_a_tool_that_prints(library_file,
     assert (tmp_path / "log").read_text().startswith("hello")
 
 
+def test_ctrl_c_ends_a_stdio_server_that_is_waiting_for_input(library_file):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with (
+        Server() as model,
+        subprocess.Popen(command(library_file, model, "--stdio"), **pipes) as process,
+    ):
+        process.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["id"] == 1
+        process.send_signal(signal.SIGINT)
+        process.wait(PATIENCE)
+        assert b"Traceback" not in process.stderr.read()
+
+
+async def test_a_slow_answer_keeps_its_stream_alive(monkeypatch):
+    monkeypatch.setattr(chat, "_KEEP_ALIVE_SECONDS", 0)
+    events = chat._events(asyncio.Future(), {}, counted=False)
+    assert '"assistant"' in await anext(events) and await anext(events) == ": working\n\n"
+
+
+async def test_a_body_that_never_ends_is_given_up(monkeypatch):
+    async def stalled():
+        yield b"{"
+        await asyncio.Future()
+
+    monkeypatch.setattr(guard, "_BODY_SECONDS", 0.01)
+    async with connection(transport=httpx2.ASGITransport(guard.Guard(None, None, 9))) as http:
+        assert (await http.post("http://localhost/mcp", content=stalled())).status_code == 408
+
+
 async def test_64_clients_at_once_each_get_their_own_answer(served):
     served.model.peak, first = 0, len(served.model.requests)
     names = [f"held client{n}x" for n in range(64)]
@@ -394,8 +425,8 @@ async def test_a_second_signal_stops_at_once_and_tells_the_clients(doomed):
     doomed.process.send_signal(signal.SIGINT)
     await until(lambda: "stopping" in doomed.log)
     doomed.process.send_signal(signal.SIGINT)
-    chat, mcp = await asking
-    assert (chat.status_code, mcp, doomed.end()) == (503, "error: the server is stopping", 0)
+    refused, mcp = await asking
+    assert (refused.status_code, mcp, doomed.end()) == (503, "error: the server is stopping", 0)
 
 
 def test_what_would_stop_the_server_is_one_line(library_file, monkeypatch):

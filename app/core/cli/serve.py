@@ -52,7 +52,7 @@ def command(
     from ..serve.address import listen
     from ..serve.desk import Desk
     from ..serve.http import serve_http
-    from ..serve.tool import mcp_server
+    from ..serve.tool import mcp_server, serve_stdio
     from .inputs import graph_of, system_of
 
     system = system_of(workflow, allow_tool)
@@ -72,8 +72,7 @@ def command(
             desk = Desk(Runtime(system, models.executor, toolbox).ask, concurrency, queue, note)
             mcp = mcp_server(desk, system, read_only=not toolbox.outside)
             if listener is None:
-                note("serving MCP on standard input and output")
-                await mcp.run_stdio_async()
+                await serve_stdio(desk, mcp)
             else:
                 await serve_http(desk, mcp, listener, token, max_request_kib * 1024)
 

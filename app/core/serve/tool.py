@@ -1,6 +1,7 @@
 """The MCP front: one tool, `ask`."""
 
 import json
+import signal
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -36,6 +37,15 @@ def mcp_server(desk: Desk, system: AgentSystem, *, read_only: bool) -> MCPServer
         return CallToolResult(content=[text], structured_content=summary)
 
     return server
+
+
+async def serve_stdio(desk: Desk, server: MCPServer[Any]) -> None:
+    """Until the input ends."""
+    # The SDK reads in a thread that cannot be interrupted, so Ctrl-C would wait for a line.
+    # Nothing is lost by ending outright: tools' servers stop as their own input closes.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    desk.log("serving MCP on standard input and output")
+    await server.run_stdio_async()
 
 
 def _whole(text: str) -> str:
