@@ -54,6 +54,8 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 TASK = "Answer questions about films"
 METHODS = ("template", "trellis", "examples", "gepa", "chat2graph", "random", "voting")
 _DEVELOPMENT_SHARE = 0.25
+_VALIDATION_ROWS = 12
+"""GEPA runs each candidate that it accepts on all of them, so more would leave it few tries."""
 
 
 class _Uniform(LLMExpander):
@@ -178,7 +180,8 @@ async def _rows(graph: GraphDb, arguments: argparse.Namespace) -> Splits:
         write_dataset(await generator.generate(TASK, "movies", arguments.rows), path)
     train, validation, test = split(read_dataset(path).data, arguments.seed)
     # The outside questions are the test here, so the search's own is cut to one row.
-    return Splits(train + test[1:] + validation[24:], validation[:24], test[:1])
+    kept = _VALIDATION_ROWS
+    return Splits(train + test[1:] + validation[kept:], validation[:kept], test[:1])
 
 
 async def _run(track: Track, questions: list[Row]) -> dict[str, Any]:
@@ -259,7 +262,7 @@ async def _main(arguments: argparse.Namespace) -> dict[str, Any]:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="bench/search.py --real", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("workflow_space/real-track"))
-    parser.add_argument("--budget", type=int, default=80_000, help="tokens for each search")
+    parser.add_argument("--budget", type=int, default=90_000, help="tokens for each search")
     parser.add_argument("--rows", type=int, default=240, help="rows to synthesize")
     parser.add_argument("--questions", type=int, help="score only the first so many")
     parser.add_argument("--development", action="store_true", help="use the other questions")

@@ -68,7 +68,10 @@ toolkit:
 operators:
   - &query_operator
     instruction: |
-      You are an expert in Neo4j Cypher. Use only the labels, properties and relationships of the schema, with arrows pointing as it shows. Copy names and values exactly from the task. Return just what is asked for: properties, not whole nodes. Cypher has no GROUP BY or HAVING: aggregate in WITH, then filter with WHERE.
+      You are an expert in Neo4j Cypher. Use only the labels, properties and relationships of the schema, with arrows pointing as it shows. Copy names and values exactly from the task. Return just what is asked for: properties, not whole nodes.
+      Put the whole pattern in MATCH, and name a relationship to read its properties. Leave out the clauses that you do not need:
+      MATCH (a:Label {key: 'value'})-[r:TYPE]->(b:Label) WHERE r.number > 1 AND b.text CONTAINS 'word' WITH b, count(a) AS n WHERE n > 1 RETURN b.key ORDER BY n DESC LIMIT 3
+      Cypher has no GROUP BY, HAVING, LIKE or BETWEEN.
     output_schema: ""
     actions: [*query_action, *algorithm_action]
     trellis:

@@ -8,48 +8,42 @@ from ..graphdb.schema import Schema
 _STRING = re.compile(r"""(`[^`]*`)|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|//.*""")
 _NAME = r"(?:`[^`]*`|[^\W\d]\w*)"
 _NODE = rf"\(\s*(\w*)\s*(?::\s*({_NAME}))?\s*(\{{[^{{}}]*\}})?\s*\)"
-_EDGE = rf"\[\s*(\w*)\s*:\s*({_NAME})\s*(\{{[^{{}}]*\}})?\s*\]"
-_HOP = re.compile(rf"(?={_NODE}\s*(?P<tail><?-)\s*{_EDGE}\s*(?P<head>->?)\s*{_NODE})")
-_ACCESS = re.compile(rf"(?<![\w.])(\w+)\.({_NAME})")
+EDGE = rf"\[\s*(\w*)\s*:\s*({_NAME})\s*(\{{[^{{}}]*\}})?\s*\]"
+_HOP = re.compile(rf"(?={_NODE}\s*(?P<tail><?-)\s*{EDGE}\s*(?P<head>->?)\s*{_NODE})")
+ACCESS = re.compile(rf"(?<![\w.])(\w+)\.({_NAME})")
 _KEY = re.compile(rf"[{{,]\s*({_NAME})\s*:")
 
 
 def diagnose(cypher: str, schema: Schema) -> list[str]:
     """Sentences that name each label, type, property or direction that the graph lacks."""
-    return list(dict.fromkeys(_Reading(cypher, schema).problems()))
+    return list(dict.fromkeys(Reading(cypher, schema).problems()))
 
 
-def straighten(cypher: str, schema: Schema) -> str:
-    """Turn round each arrow that can only match the other way. It saves a model call."""
-    reading = _Reading(cypher, schema)
-    for hop, ends, shapes in reversed(list(reading.impossible_hops())):
-        if _fits(ends[::-1], shapes):
-            tail, head = ("-", "->") if hop["tail"] == "<-" else ("<-", "-")
-            between = cypher[hop.end("tail") : hop.start("head")]
-            cypher = (
-                f"{cypher[: hop.start('tail')]}{tail}{between}{head}{cypher[hop.end('head') :]}"
-            )
-    return cypher
+def masked(cypher: str) -> str:
+    """The query at the same length, with comments blanked and each string a row of quotes."""
+    return _STRING.sub(lambda m: m[1] or (" " if m[0][0] == "/" else "'") * len(m[0]), cypher)
 
 
-class _Reading:
+class Reading:
+    """The labels, types and properties that a query names, beside those that the graph has."""
+
     def __init__(self, cypher: str, schema: Schema) -> None:
-        self.text = _STRING.sub(lambda found: found[1] or " " * len(found[0]), cypher)
+        self.text = masked(cypher)
         self.schema = schema
         self.nodes = {node.label: {p.name for p in node.properties} for node in schema.nodes}
         self.edges: dict[str, set[str]] = {}
         for edge in schema.relationships:
             self.edges.setdefault(edge.type, set()).update(p.name for p in edge.properties)
         bound: dict[str, set[str]] = {}
-        for variable, name, _ in re.findall(_NODE, self.text) + re.findall(_EDGE, self.text):
+        for variable, name, _ in re.findall(_NODE, self.text) + re.findall(EDGE, self.text):
             if variable and name:
                 bound.setdefault(variable, set()).add(name.strip("`"))
         # A variable that is bound twice may mean either, so nothing is said about it.
         self.owner = {variable: min(names) for variable, names in bound.items() if len(names) == 1}
 
     def problems(self) -> Iterator[str]:
-        used = [(self.owner.get(v, ""), key) for v, key in _ACCESS.findall(self.text)]
-        kinds = (_NODE, self.nodes, "label"), (_EDGE, self.edges, "relationship type")
+        used = [(self.owner.get(v, ""), key) for v, key in ACCESS.findall(self.text)]
+        kinds = (_NODE, self.nodes, "label"), (EDGE, self.edges, "relationship type")
         for pattern, known, kind in kinds:
             for _, quoted, inline in re.findall(pattern, self.text):
                 if (name := quoted.strip("`")) and name not in known:
@@ -80,10 +74,10 @@ class _Reading:
             edges = self.schema.relationships
             shapes = [(edge.start, edge.end) for edge in edges if edge.type == type.strip("`")]
             undirected = (tail == "<-") == (head == "->")
-            possible = _fits(ends, shapes) or (undirected and _fits(ends[::-1], shapes))
+            possible = fits(ends, shapes) or (undirected and fits(ends[::-1], shapes))
             if shapes and not possible and all(end in (None, *self.nodes) for end in ends):
                 yield hop, ends, shapes
 
 
-def _fits(ends: list[str | None], shapes: list[tuple[str, str]]) -> bool:
+def fits(ends: list[str | None], shapes: list[tuple[str, str]]) -> bool:
     return any(ends[0] in (None, start) and ends[1] in (None, end) for start, end in shapes)

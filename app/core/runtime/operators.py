@@ -126,10 +126,9 @@ class _Try:
 
     async def _call(self, move: Query | Call) -> Observation:
         if isinstance(move, Query):
-            name, given = CYPHER_TOOL, self.toolbox.straightened(move.cypher)
-            earlier = self.job.writes
-            seen = await self.toolbox.cypher(
-                given, None if earlier is None else (*earlier, *self.writes)
+            name, earlier = CYPHER_TOOL, self.job.writes
+            given, seen = await self.toolbox.cypher(
+                move.cypher, None if earlier is None else (*earlier, *self.writes)
             )
             if seen.wrote:
                 self.writes.append(given)

@@ -13,7 +13,8 @@ from ..dataset.render import render_rows
 from ..graphdb.algorithms import ALGORITHMS, run_algorithm
 from ..graphdb.base import GraphDb, QueryError, Result
 from ..graphdb.cypher import is_write
-from .diagnosis import diagnose, straighten
+from .diagnosis import diagnose
+from .mending import mend, straighten
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,24 @@ class Toolbox:
             for name, algorithm in ALGORITHMS.items()
         }
 
-    def straightened(self, query: str) -> str:
-        """A write stays as it is: it may mean to join labels in a new way."""
-        return query if is_write(query) else straighten(query, self._graph().schema())
+    async def cypher(self, query: str, writes: Sequence[str] | None) -> tuple[str, Observation]:
+        """The query as it was run, with its slips mended, and what it gave.
 
-    async def cypher(self, query: str, writes: Sequence[str] | None) -> Observation:
-        """`writes` is None for a question. For a write task, it is what was written so far."""
-        return await asyncio.to_thread(self._cypher, query, writes)
+        `writes` is None for a question. For a write task, it is what was written so far.
+        """
+        return await asyncio.to_thread(self._mended, query, writes)
+
+    def _mended(self, query: str, writes: Sequence[str] | None) -> tuple[str, Observation]:
+        if is_write(query):  # It may mean to join labels in a new way.
+            return query, self._cypher(query, writes)
+        schema = self._graph().schema()
+        query = straighten(query, schema)
+        seen = self._cypher(query, writes)
+        if seen.failed and (mended := mend(query, schema)) != query and not is_write(mended):
+            again = self._cypher(mended, writes)
+            if not again.failed:
+                return mended, again
+        return query, seen
 
     def _cypher(self, query: str, writes: Sequence[str] | None) -> Observation:
         graph = self._graph()
@@ -109,7 +121,7 @@ class Toolbox:
                 return Observation(done or "Nothing changed.", failed=not done, wrote=bool(done))
             result = graph.rehearse([*writes, query]).results[-1] if writes else graph.query(query)
         except QueryError as error:
-            problems = [str(error), *diagnose(query, graph.schema())]
+            problems = [f"{str(error).rstrip('.')}.", *diagnose(query, graph.schema())]
             return Observation(" ".join(problems), failed=True)
         observation = _observed(result)
         doubtful = observation.is_empty or any(None in row for row in result.rows)

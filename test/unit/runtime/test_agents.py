@@ -6,7 +6,8 @@ from app.core.agents.reader import read_system
 from app.core.agents.system import Example
 from app.core.common.errors import InfrastructureError, InputError
 from app.core.runtime.agents import Runtime
-from app.core.runtime.diagnosis import diagnose, straighten
+from app.core.runtime.diagnosis import diagnose
+from app.core.runtime.mending import straighten
 from app.core.runtime.nearest import Nearest
 from app.core.runtime.tools import Toolbox
 from support.fakes import FunctionModel, scripted, text_of
