@@ -101,6 +101,10 @@ class GraphDb(ABC):
     def relationships(self, ref: NodeRef, limit: int) -> list[Relationship]:
         """At most `limit` of a node's relationships, at a cost that its degree does not set."""
 
+    def neighbourhoods(self, refs: Sequence[NodeRef], limit: int) -> list[list[Relationship]]:
+        """The `relationships` of several nodes, which a server reads in one round trip."""
+        return [self.relationships(ref, limit) for ref in refs]
+
     @abstractmethod
     def close(self) -> None: ...
 

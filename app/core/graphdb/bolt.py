@@ -18,7 +18,7 @@ from . import values
 from .address import Address
 from .base import CHANGES, Limits, NodeRef, QueryError, Rehearsal
 from .cypher import tokenize
-from .guarded import GuardedGraph, Rows, too_big, too_slow
+from .guarded import Around, GuardedGraph, Rows, too_big, too_slow
 
 _CONNECT_SECONDS = 5
 
@@ -74,13 +74,18 @@ class Neo4jGraph(GuardedGraph):
         with self._transaction(neo4j.READ_ACCESS, limits) as transaction:
             return _take(transaction.run(cypher, dict(params)), limits)
 
-    def _neighbours(self, ref: NodeRef, arrow: str, limit: int) -> list[list[Any]]:
-        return self._rows(
-            f"MATCH (n){arrow}(m) WHERE elementId(n) = $ref "
-            "RETURN elementId(r), r, elementId(m), m LIMIT $limit",
-            ref=ref,
+    def _around(self, refs: Sequence[NodeRef], limit: int) -> dict[NodeRef, Around]:
+        def side(pairs: list[list[Any]]) -> list[list[Any]]:
+            return [[link.element_id, link, node.element_id, node] for link, node in pairs]
+
+        rows = self._rows(
+            "UNWIND $refs AS ref MATCH (n) WHERE elementId(n) = ref RETURN n,"
+            " COLLECT { MATCH (n)-[r]->(m) RETURN [r, m] LIMIT $limit },"
+            " COLLECT { MATCH (n)<-[r]-(m) RETURN [r, m] LIMIT $limit }",
+            refs=list(refs),
             limit=limit,
         )
+        return {n.element_id: (n, side(out), side(into)) for n, out, into in rows}
 
     @contextmanager
     def _transaction(self, mode: str, limits: Limits) -> Iterator[neo4j.Transaction]:

@@ -17,7 +17,7 @@ from .cypher import is_write, tokenize
 from .dialect import shown_properties, strict
 from .dialect.keys import INVENTED
 from .dialect.patterns import counting_creations
-from .guarded import GuardedGraph, Rows, too_big, too_slow
+from .guarded import Around, GuardedGraph, Rows, too_big, too_slow
 
 # A runaway query holds over 2 GB before the engine stops it, so few may run at once.
 _AT_ONCE = 4
@@ -59,6 +59,16 @@ class EmbeddedGraph(GuardedGraph):
     def _read(self, cypher: str, params: Mapping[str, Any], limits: Limits) -> Rows:
         with self._running(limits) as options:
             return _rows(dialect.read(self._snapshot, cypher, params, **options))
+
+    def _around(self, refs: Sequence[NodeRef], limit: int) -> dict[NodeRef, Around]:
+        return {
+            ref: (
+                self._seek(ref),
+                self._neighbours(ref, "-[r]->", limit),
+                self._neighbours(ref, "<-[r]-", limit),
+            )
+            for ref in refs
+        }
 
     def _neighbours(self, ref: NodeRef, arrow: str, limit: int) -> list[list[Any]]:
         # With any WHERE the engine expands the whole node before LIMIT, so seek by its own key.
@@ -113,7 +123,7 @@ def _rows(view: kglite.ResultView) -> Rows:
 
 
 def _write(
-    transaction: kglite.Transaction, text: str, changes: Counter[str], options: Mapping[str, int]
+    transaction: kglite.Transaction, text: str, changes: Counter[str], options: Mapping[str, Any]
 ) -> Rows:
     """Run a statement, and count its changes as Neo4j does."""
     if not is_write(text):

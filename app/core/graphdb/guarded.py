@@ -20,6 +20,9 @@ _SCAN = Limits(seconds=600, rows=2**62)
 # How many more relationships are read when some may be excluded.
 _SPARE = 20
 
+Around = tuple[Any, list[list[Any]], list[list[Any]]]
+"""A node, then its outgoing and incoming rows of `elementId(r), r, elementId(m), m`."""
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -42,8 +45,8 @@ class GuardedGraph(GraphDb):
         """Run a query that is known to be allowed, in a mode that cannot write."""
 
     @abstractmethod
-    def _neighbours(self, ref: NodeRef, arrow: str, limit: int) -> list[list[Any]]:
-        """Rows of `elementId(r), r, elementId(m), m` for `(n){arrow}(m)`, read lazily."""
+    def _around(self, refs: Sequence[NodeRef], limit: int) -> dict[NodeRef, Around]:
+        """At most `limit` relationships each way, read lazily."""
 
     @abstractmethod
     def _plain(self, value: Any) -> Any:
@@ -99,27 +102,39 @@ class GuardedGraph(GraphDb):
             return self._refs[label]
 
     def node(self, ref: NodeRef) -> Node:
-        rows = self._rows("MATCH (n) WHERE elementId(n) = $ref RETURN n", ref=ref)
-        if not rows:
-            raise QueryError(f"the graph has no node {ref!r}")
-        return self._node(ref, rows[0][0])
+        return self._node(ref, self._seek(ref))
 
     def relationships(self, ref: NodeRef, limit: int) -> list[Relationship]:
-        # Each direction is read on its own, so that a hub's many do not crowd out its few.
-        here = self.node(ref)
-        sides = [self._side(here, arrow, max(limit, 0)) for arrow in ("-[r]->", "<-[r]-")]
-        found = {link.ref: link for pair in zip_longest(*sides) for link in pair if link}
-        return list(found.values())[:limit]
+        return self.neighbourhoods([ref], limit)[0]
 
-    def _side(self, here: Node, arrow: str, limit: int) -> list[Relationship]:
-        # Filtered here, since in the query a hub's every relationship might have to be tried.
+    def neighbourhoods(self, refs: Sequence[NodeRef], limit: int) -> list[list[Relationship]]:
+        # Each direction is read on its own, so that a hub's many do not crowd out its few.
+        # Exclusions apply afterwards: in the query, a hub's every relationship might be tried.
+        around = self._around(refs, max(limit, 0) * (_SPARE if self._excluded else 1))
+        found = []
+        for ref in refs:
+            if ref not in around:
+                raise _no_node(ref)
+            raw, outgoing, incoming = around[ref]
+            here = self._node(ref, raw)
+            sides = self._side(here, outgoing, True), self._side(here, incoming, False)
+            links = {link.ref: link for pair in zip_longest(*sides) for link in pair if link}
+            found.append(list(links.values())[:limit])
+        return found
+
+    def _seek(self, ref: NodeRef) -> Any:
+        rows = self._rows("MATCH (n) WHERE elementId(n) = $ref RETURN n", ref=ref)
+        if not rows:
+            raise _no_node(ref)
+        return rows[0][0]
+
+    def _side(self, here: Node, rows: list[list[Any]], outgoing: bool) -> list[Relationship]:
         hidden = self._excluded
-        rows = self._neighbours(here.ref, arrow, limit * (_SPARE if hidden else 1))
         found = []
         for link_ref, raw_link, other_ref, raw_other in rows:
             link, other = self._plain(raw_link), self._node(other_ref, raw_other)
             if hidden.isdisjoint([link["type"], *other.labels]):
-                start, end = (here, other) if arrow.endswith(">") else (other, here)
+                start, end = (here, other) if outgoing else (other, here)
                 found.append(Relationship(link_ref, link["type"], start, end, link["properties"]))
         return found
 
@@ -162,6 +177,10 @@ class GuardedGraph(GraphDb):
             for key, value in sorted(properties.items())
             if value is not None and not (hidden and is_excluded(key, owners, hidden))
         }
+
+
+def _no_node(ref: NodeRef) -> QueryError:
+    return QueryError(f"the graph has no node {ref!r}")
 
 
 def too_slow(limits: Limits) -> QueryError:

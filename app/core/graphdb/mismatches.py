@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from .base import QueryError
 from .cypher import CLAUSES, Token
-from .schema import Schema
+from .schema import NodeType, RelationshipType, Schema
 
 _CONSTRUCTORS = {"DATE": "date", "LOCAL DATETIME": "localdatetime", "ZONED DATETIME": "datetime"}
 _COMPARISONS = frozenset({"=", "<>", "<", "<=", ">", ">="})
@@ -48,5 +48,5 @@ def _compared(tokens: Sequence[Token]) -> Iterator[tuple[str, str]]:
 
 
 def _types(schema: Schema, key: str) -> set[str]:
-    owners = [*schema.nodes, *schema.relationships]
+    owners: list[NodeType | RelationshipType] = [*schema.nodes, *schema.relationships]
     return {p.cypher_type for owner in owners for p in owner.properties if p.name == key}

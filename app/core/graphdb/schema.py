@@ -1,7 +1,7 @@
 """The shape of a graph, and the bounded text of it that a model reads."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -95,9 +95,10 @@ class Schema:
         return text if len(text) <= max_chars else self._commonest(max_chars)
 
     def _commonest(self, max_chars: int) -> str:
+        groups: list[Sequence[NodeType | RelationshipType]] = [self.nodes, self.relationships]
         ranked = [
             (rank, isinstance(entry, RelationshipType), _line(entry, 3))
-            for group in (self.nodes, self.relationships)
+            for group in groups
             for rank, entry in enumerate(sorted(group, key=lambda entry: -entry.count))
         ]
         room = max_chars - len(f"... and {len(ranked)} more")

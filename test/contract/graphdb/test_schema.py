@@ -81,3 +81,9 @@ def test_an_excluded_label_takes_its_nodes_and_their_relationships(opened):
 def test_a_misspelt_exclusion_is_refused(opened):
     with pytest.raises(InputError, match=r"cannot exclude 'secert'.*did you mean 'secret'"):
         opened(exclude=["secert"])
+
+
+def test_several_nodes_are_read_at_once_in_the_order_asked(graph):
+    refs = [named(graph, name).ref for name in ("Eve", "Cy", "Bob", "Cy")]
+    assert [len(links) for links in graph.neighbourhoods(refs, 10)] == [0, 4, 3, 4]
+    assert graph.neighbourhoods(refs, 2) == [graph.relationships(ref, 2) for ref in refs]
