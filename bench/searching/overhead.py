@@ -67,7 +67,7 @@ def measure() -> dict[str, Any]:
     with _server(0.0) as url:
         sizes = {
             f"{rows} rows, {rounds} rounds": _in_new_process(url, rows, rounds, racing=True)
-            for rows, rounds in ((200, 20), (2000, 20), (200, 200), (2000, 200))
+            for rows, rounds in ((120, 12), (1200, 12), (120, 120), (1200, 120))
         }
     ideal = SLOTS / DELAY
     return {
