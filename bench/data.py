@@ -2,12 +2,13 @@
 
     python bench/data.py [--json] [PART ...]
 
-rows       200 pattern rows on each outside graph, every Cypher answer run again on Neo4j
-questions  the outside movie questions, on both back ends
-sampler    the time for a sample at two sizes of graph, against a start by ORDER BY rand()
-scale      1,000 pattern rows on FinBench, through the command
+rows              200 pattern rows on each outside graph, every answer worked out again on Neo4j
+questions         the outside movie questions, on both back ends
+scale             1,000 pattern rows on FinBench, through the command
+sampler_embedded  the time for a sample at two sizes of graph, against a start by ORDER BY rand()
+sampler_neo4j     the same on the server
 
-All but `scale` need a Neo4j whose contents they may replace:
+`rows`, `questions` and `sampler_neo4j` need a Neo4j whose contents they may replace:
 
     NEO4J_HEAP=2g scripts/neo4j start; eval "$(scripts/neo4j env)"
 """
@@ -22,8 +23,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -41,22 +41,31 @@ from app.core.graphdb.base import GraphDb, Limits, NodeRef, QueryError  # noqa: 
 from app.core.graphdb.open import open_graph  # noqa: E402
 from app.core.workflow.dataset_synthesis.generator import SamplingDatasetGenerator  # noqa: E402
 from app.core.workflow.dataset_synthesis.sampler import RandomWalkSampler  # noqa: E402
-from support.graphs import copy_to_neo4j  # noqa: E402
+from support.graphs import clear, copy_to_neo4j, neo4j_session  # noqa: E402
 
 GRAPHS = {"movies": "movies/movies.cypher", "air-routes": "air-routes", "finbench": "finbench"}
 TASK = "Answer questions about this graph"
 PATIENT = Limits(seconds=120)
 RELATIONSHIPS_PER_NODE = 5
+BATCH = 50_000
 
 Figures = dict[str, Any]
 
 
-def on_neo4j(path: Path) -> GraphDb:
+def neo4j() -> tuple[str, str]:
     if "TEST_NEO4J_URI" not in os.environ:
         sys.exit('error: no Neo4j: run scripts/neo4j start, then eval "$(scripts/neo4j env)"')
-    uri, password = os.environ["TEST_NEO4J_URI"], os.environ["TEST_NEO4J_PASSWORD"]
-    copy_to_neo4j(path, uri, password)
+    return os.environ["TEST_NEO4J_URI"], os.environ["TEST_NEO4J_PASSWORD"]
+
+
+def open_neo4j() -> GraphDb:
+    uri, password = neo4j()
     return open_graph(uri, password=password, limits=PATIENT)
+
+
+def on_neo4j(path: Path) -> GraphDb:
+    copy_to_neo4j(path, *neo4j())
+    return open_neo4j()
 
 
 def is_confirmed(server: GraphDb, row: Row) -> bool:
@@ -121,63 +130,101 @@ def questions(data: Path, seed: int) -> Figures:
 
 
 class ScanningSampler(RandomWalkSampler):
-    """The same walk, from a start that the database picks."""
+    """The same walks, each from a start that the database picks."""
 
     def _start_nodes(self, graph: GraphDb) -> Iterator[NodeRef]:
         while True:
             yield graph.query("MATCH (n) RETURN elementId(n) ORDER BY rand() LIMIT 1").rows[0][0]
 
 
-def write_random_graph(folder: Path, relationships: int, seed: int) -> Path:
-    """Accounts and transfers, whose ends are skewed so that a few accounts are supernodes."""
-    rng, nodes = np.random.default_rng(seed), relationships // RELATIONSHIPS_PER_NODE
-    starts = rng.integers(nodes, size=relationships)
-    ends = (nodes * rng.random(relationships) ** 3).astype(int)
-    folder.mkdir()
-    accounts = "".join(f"{n},A{n},Account\n" for n in range(nodes))
-    transfers = "".join(f"{a},{b},{a % 997},TRANSFER\n" for a, b in zip(starts, ends, strict=True))
-    (folder / "nodes.csv").write_text(":ID,code,:LABEL\n" + accounts)
-    (folder / "relationships.csv").write_text(":START_ID,:END_ID,amount:int,:TYPE\n" + transfers)
-    return folder
+def random_transfers(count: int, seed: int) -> list[list[int]]:
+    """Pairs of accounts, whose ends are skewed so that a few accounts are supernodes."""
+    rng, nodes = np.random.default_rng(seed), count // RELATIONSHIPS_PER_NODE
+    starts = rng.integers(nodes, size=count)
+    ends = (nodes * rng.random(count) ** 3).astype(int)
+    return np.column_stack([starts, ends]).tolist()
 
 
-def time_samplers(graph: GraphDb, seed: int) -> Figures:
-    """In turns, so that other load on the machine falls on both alike."""
+def embedded_bank(transfers: list[list[int]]) -> GraphDb:
+    accounts = "".join(f"{n},Account\n" for n in range(len(transfers) // RELATIONSHIPS_PER_NODE))
+    links = "".join(f"{a},{b},{a % 997},TRANSFER\n" for a, b in transfers)
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := Path(scratch, "bank")).mkdir()
+        (folder / "nodes.csv").write_text("code:ID,:LABEL\n" + accounts)
+        (folder / "relationships.csv").write_text(":START_ID,:END_ID,amount:int,:TYPE\n" + links)
+        with mock.patch.dict(os.environ, TRELLIS_CACHE=scratch):
+            return open_graph(folder, limits=PATIENT)
 
-    def milliseconds(sampler: RandomWalkSampler) -> float:
-        began = time.perf_counter()
-        sampler.get_random_subgraph(graph, max_depth=2, max_nodes=10, max_edges=20)
-        return 1000 * (time.perf_counter() - began)
+
+def neo4j_bank(transfers: list[list[int]]) -> GraphDb:
+    """Built from the pairs, which is several times faster than copying the embedded graph."""
+    create = (
+        "UNWIND range(0, $accounts - 1) AS n CREATE (a:Account {code: toString(n)}) "
+        "RETURN collect(id(a)) AS ids"
+    )
+    link = (
+        "UNWIND $pairs AS pair MATCH (a) WHERE id(a) = pair[0] MATCH (b) WHERE id(b) = pair[1] "
+        "CREATE (a)-[:TRANSFER {amount: pair[0] % 997}]->(b)"
+    )
+    with neo4j_session(*neo4j()) as session:
+        clear(session)
+        [ids] = session.run(create, accounts=len(transfers) // RELATIONSHIPS_PER_NODE).value("ids")
+        for at in range(0, len(transfers), BATCH):
+            pairs = [[ids[a], ids[b]] for a, b in transfers[at : at + BATCH]]
+            session.run(link, pairs=pairs).consume()
+    return open_neo4j()
+
+
+def with_the_servers_cpu() -> float:
+    """Seconds of CPU that this process and Neo4j have used."""
+    with neo4j_session(*neo4j()) as session:
+        [system] = session.run("CALL dbms.queryJmx('java.lang:type=OperatingSystem')").data()
+    return time.process_time() + system["attributes"]["ProcessCpuTime"]["value"] / 1e9
+
+
+def time_samplers(graph: GraphDb, seed: int, cpu: Callable[[], float]) -> Figures:
+    """In turns, and by CPU time, so that other load on the machine favours neither."""
+
+    def milliseconds(sampler: RandomWalkSampler, samples: int) -> float:
+        began = cpu()
+        for _ in range(samples):
+            sampler.get_random_subgraph(graph, max_depth=2, max_nodes=10, max_edges=20)
+        return 1000 * (cpu() - began) / samples
 
     ours, scanning = RandomWalkSampler(seed), ScanningSampler(seed)
-    first = milliseconds(ours)
-    for _ in range(300):  # The server compiles its plans, and the JVM its code.
-        milliseconds(ours)
-    milliseconds(scanning)
-    turns = [([milliseconds(ours) for _ in range(20)], milliseconds(scanning)) for _ in range(15)]
+    first = milliseconds(ours, 1)
+    # The server compiles its plans. Samples are made ahead in batches of 1, 2, 4, ... 64, and
+    # these counts end each turn on a batch's last, so that every one made is also counted.
+    milliseconds(ours, 254)
+    milliseconds(scanning, 1)
+    turns = [(milliseconds(ours, 128), milliseconds(scanning, scans)) for scans in (2, 4, 8)]
     return {
-        "first_sample_ms": round(first, 1),
-        "sample_ms": round(statistics.mean(ms for turn, _ in turns for ms in turn), 3),
-        "order_by_rand_ms": round(statistics.mean(ms for _, ms in turns), 1),
+        "first_sample_ms": round(first),
+        "sample_ms": round(statistics.median(ms for ms, _ in turns), 2),
+        "order_by_rand_ms": round(statistics.median(ms for _, ms in turns), 1),
     }
 
 
-def sampler(data: Path, seed: int) -> Figures:
-    figures: Figures = {"embedded": {}, "neo4j": {}}
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        stack.enter_context(mock.patch.dict(os.environ, TRELLIS_CACHE=str(scratch)))
-        for size in (100_000, 1_000_000):
-            path = write_random_graph(scratch / str(size), size, seed)
-            with open_graph(path, limits=PATIENT) as embedded:
-                figures["embedded"][size] = time_samplers(embedded, seed)
-            with on_neo4j(path) as server:
-                figures["neo4j"][size] = time_samplers(server, seed)
-    for timed in figures.values():
-        small, large = timed[100_000], timed[1_000_000]
-        timed["growth"] = round(large["sample_ms"] / small["sample_ms"], 2)
-        timed["times_faster"] = round(large["order_by_rand_ms"] / large["sample_ms"], 1)
-    return figures
+def at_both_sizes(
+    build: Callable[[list[list[int]]], GraphDb], seed: int, cpu: Callable[[], float]
+) -> Figures:
+    timed = {}
+    for size in (100_000, 1_000_000):
+        with build(random_transfers(size, seed)) as graph:
+            timed[str(size)] = time_samplers(graph, seed, cpu)
+    small, large = timed.values()
+    return timed | {
+        "growth": round(large["sample_ms"] / small["sample_ms"], 2),
+        "times_faster": round(large["order_by_rand_ms"] / large["sample_ms"], 1),
+    }
+
+
+def sampler_embedded(data: Path, seed: int) -> Figures:
+    return at_both_sizes(embedded_bank, seed, time.process_time)
+
+
+def sampler_neo4j(data: Path, seed: int) -> Figures:
+    return at_both_sizes(neo4j_bank, seed, with_the_servers_cpu)
 
 
 def scale(data: Path, seed: int) -> Figures:
@@ -201,7 +248,7 @@ def scale(data: Path, seed: int) -> Figures:
         }
 
 
-PARTS = {part.__name__: part for part in (scale, rows, questions, sampler)}
+PARTS = {part.__name__: part for part in (scale, rows, questions, sampler_embedded, sampler_neo4j)}
 
 
 def show(figures: Figures, indent: str = "") -> None:

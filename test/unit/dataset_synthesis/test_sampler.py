@@ -38,6 +38,13 @@ def test_the_seed_decides_the_samples(bank):
     assert samples(bank, 5, seed=1) == samples(bank, 5, seed=1) != samples(bank, 5, seed=2)
 
 
+def test_samples_made_ahead_are_not_given_out_under_other_limits(bank):
+    sampler = RandomWalkSampler()
+    sizes = [9, 9, 9, 9, 2, 2]
+    drawn = [json.loads(sampler.get_random_subgraph(bank, 2, size, 20)) for size in sizes]
+    assert [len(sample["nodes"]) <= 2 for sample in drawn] == [size == 2 for size in sizes]
+
+
 def test_labels_take_turns_and_no_node_starts_twice_while_another_has_not(shop):
     starts = [sample["nodes"][0] for sample in samples(shop, 12, limits=(0, 1, 0))]
     assert set(Counter(node["labels"][0] for node in starts).values()) == {3}
@@ -50,8 +57,8 @@ def test_a_supernode_is_never_read_whole_and_each_label_is_scanned_once(graph_of
     watched = mock.Mock(wraps=star)
     drawn = samples(watched, 30)
     assert all(2 < len(sample["nodes"]) <= 10 for sample in drawn)
-    assert max(call.args[1] for call in watched.relationships.call_args_list) <= 16
-    assert watched.relationships.call_count <= 30 * 10
+    requests = [call.args for call in watched.neighbourhoods.call_args_list]
+    assert len(requests) < 30 and all(limit <= 8 for _, limit in requests)
     assert (watched.node_refs.call_count, watched.query.call_count) == (2, 0)
 
 
