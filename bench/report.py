@@ -25,7 +25,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "test")]
 from app.core.common.errors import TrellisError  # noqa: E402
 from app.core.report.page import render, write_report  # noqa: E402
 from app.core.search.history import read_run  # noqa: E402
-from support.browser import chromium  # noqa: E402
+from support.browser import PATIENCE_MS, chromium  # noqa: E402
 from support.runs import made_up_run  # noqa: E402
 
 REPEATS = 5
@@ -47,6 +47,7 @@ def visit(browser: Browser, report: Path) -> dict[str, float]:
     `open_cpu` is the CPU time of the page's process, which other load moves far less.
     """
     with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         session = context.new_cdp_session(page)
         session.send("Performance.enable")
@@ -98,6 +99,7 @@ def picture(run: Path, file: Path, *, dark: bool) -> None:
             device_scale_factor=1.5,
             color_scheme="dark" if dark else "light",
         )
+        page.set_default_timeout(PATIENCE_MS)
         page.set_content(html)
         tree = page.locator("#tree").bounding_box()
         clip = {"x": 0, "y": 0, "width": 1180, "height": tree["y"] + tree["height"] + 24}

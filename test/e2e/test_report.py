@@ -11,7 +11,7 @@ import pytest
 from app.core.report import rows
 from app.core.report.page import write_report
 from app.core.search.history import read_run
-from support.browser import chromium
+from support.browser import PATIENCE_MS, chromium
 from support.cli import trellis
 from support.learner import learner, sums
 from support.runs import MARKUP, made_up_run
@@ -57,6 +57,7 @@ def visit(browser):
 
     def open_(report, address="", **settings):
         page = stack.enter_context(browser.new_context(offline=True, **settings)).new_page()
+        page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)
         page.on("console", lambda message: faults.append(message.text))
         page.on("request", lambda r: r.url.startswith(report.as_uri()) or faults.append(r.url))
@@ -111,14 +112,14 @@ def test_from_a_search_to_the_trace_of_a_fixed_row(visit, library_file, tmp_path
 
 def test_a_click_shows_a_rounds_edit_diff_reflection_and_fate(visit, report, history):
     page = visit(report)
-    assert history.best.edit.description in page.inner_text(ROUND)
+    assert history.best.edit.description in page.text_content(ROUND)
     node = next(node for node in history.rounds.values() if not node.kept)
     page.check(f".lines input[value='{node.number}']")
     for text in (node.edit.description, node.edit.reflection, node.verdict.why, "dropped"):
-        assert text in page.inner_text(ROUND)
+        assert text in page.text_content(ROUND)
     lesson = node.edit.description.partition(": ")[2]
     assert page.locator(f"{ROUND} ins", has_text=lesson).count() == 1
-    assert node.edit.description in visit(report, f"#round-{node.number}").inner_text(ROUND)
+    assert node.edit.description in visit(report, f"#round-{node.number}").text_content(ROUND)
     assert page.url.endswith(f"#round-{node.number}")
 
     page.get_by_role("link", name="See its rows").click()

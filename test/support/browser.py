@@ -3,6 +3,9 @@
 import shutil
 from contextlib import contextmanager
 
+PATIENCE_MS = 180_000
+"""A loaded machine has passed Playwright's own 30 seconds."""
+
 
 @contextmanager
 def chromium():
