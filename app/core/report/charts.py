@@ -34,7 +34,7 @@ def score_chart(history: History) -> Chart:
     scored = {node: node.spend.tokens for node in history.rounds.values() if node.rows}
     line = [(spend.tokens, estimates[number]) for number, spend in history.crownings]
     end = [(history.spend.tokens, score) for _, score in line[-1:]]
-    return _chart(history, scored, line + end, "tokens spent", zoom=False)
+    return _chart(history, scored, [*line, *end], "tokens spent", zoom=False)
 
 
 def front_chart(history: History) -> Chart:
