@@ -57,7 +57,6 @@ class Briefing:
         self.has_cypher = CYPHER_TOOL in builtin
         self.functions = {function.name: function for function in toolbox.functions(tools)}
         self.has_tools = self.has_cypher or bool(self.functions)
-        self._nearest = Nearest(operator.examples)
         actions = [system.action(id).desc.strip() for id in operator.actions]
         sections = [
             toolbox.schema if SCHEMA_TOOL in builtin else "",
@@ -71,7 +70,9 @@ class Briefing:
 
     def messages(self, task: str, inputs: Mapping[str, str]) -> list[Message]:
         shots = self.operator.settings.shots
-        examples = self._nearest.pick(task, shots) if shots else self.operator.examples
+        examples: Sequence[Example] = self.operator.examples
+        if shots:
+            examples = Nearest(examples).pick(task, shots)
         messages = [Message("system", self.text)]
         for example in examples:
             messages += [Message("user", example.task), Message("assistant", self._reply(example))]

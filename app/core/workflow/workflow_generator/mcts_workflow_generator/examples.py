@@ -69,7 +69,7 @@ def _rarest_first(examples: list[Example], kind: Callable[[Example], str]) -> li
     return sorted(examples, key=repeat)
 
 
-def _features(example: Example) -> set[str]:
+def _features(example: Example) -> frozenset[str]:
     return terms(shape(example).lower())
 
 
