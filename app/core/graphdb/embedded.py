@@ -61,19 +61,19 @@ class EmbeddedGraph(GuardedGraph):
             return _rows(dialect.read(self._snapshot, cypher, params, **options))
 
     def _around(self, refs: Sequence[NodeRef], limit: int) -> dict[NodeRef, Around]:
+        seek = "MATCH (n) WHERE elementId(n) = $ref RETURN n, labels(n)[0], n.id"
         return {
             ref: (
-                self._seek(ref),
-                self._neighbours(ref, "-[r]->", limit),
-                self._neighbours(ref, "<-[r]-", limit),
+                node,
+                self._neighbours(label, key, "-[r]->", limit),
+                self._neighbours(label, key, "<-[r]-", limit),
             )
             for ref in refs
+            for node, label, key in _rows(self._snapshot.cypher(seek, params={"ref": ref})).values
         }
 
-    def _neighbours(self, ref: NodeRef, arrow: str, limit: int) -> list[list[Any]]:
+    def _neighbours(self, label: str, key: Any, arrow: str, limit: int) -> list[list[Any]]:
         # With any WHERE the engine expands the whole node before LIMIT, so seek by its own key.
-        seek = "MATCH (n) WHERE elementId(n) = $ref RETURN labels(n)[0], n.id"
-        [(label, key)] = _rows(self._snapshot.cypher(seek, params={"ref": ref})).values
         expand = (
             f"MATCH (n:$label {{id: $key}}){arrow}(m) "
             f"RETURN elementId(r), r, elementId(m), m LIMIT {limit}"

@@ -3,9 +3,9 @@
 import difflib
 import threading
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
 from ..common.errors import InputError
@@ -102,7 +102,10 @@ class GuardedGraph(GraphDb):
             return self._refs[label]
 
     def node(self, ref: NodeRef) -> Node:
-        return self._node(ref, self._seek(ref))
+        rows = self._rows("MATCH (n) WHERE elementId(n) = $ref RETURN n", ref=ref)
+        if not rows:
+            raise _no_node(ref)
+        return self._node(ref, rows[0][0])
 
     def relationships(self, ref: NodeRef, limit: int) -> list[Relationship]:
         return self.neighbourhoods([ref], limit)[0]
@@ -118,25 +121,21 @@ class GuardedGraph(GraphDb):
             raw, outgoing, incoming = around[ref]
             here = self._node(ref, raw)
             sides = self._side(here, outgoing, True), self._side(here, incoming, False)
-            links = {link.ref: link for pair in zip_longest(*sides) for link in pair if link}
-            found.append(list(links.values())[:limit])
+            links: dict[object, Relationship] = {}
+            for link in filter(None, chain.from_iterable(zip_longest(*sides))):
+                if len(links) >= limit:
+                    break
+                links[link.ref] = link
+            found.append(list(links.values()))
         return found
 
-    def _seek(self, ref: NodeRef) -> Any:
-        rows = self._rows("MATCH (n) WHERE elementId(n) = $ref RETURN n", ref=ref)
-        if not rows:
-            raise _no_node(ref)
-        return rows[0][0]
-
-    def _side(self, here: Node, rows: list[list[Any]], outgoing: bool) -> list[Relationship]:
+    def _side(self, here: Node, rows: list[list[Any]], outgoing: bool) -> Iterator[Relationship]:
         hidden = self._excluded
-        found = []
         for link_ref, raw_link, other_ref, raw_other in rows:
             link, other = self._plain(raw_link), self._node(other_ref, raw_other)
             if hidden.isdisjoint([link["type"], *other.labels]):
                 start, end = (here, other) if outgoing else (other, here)
-                found.append(Relationship(link_ref, link["type"], start, end, link["properties"]))
-        return found
+                yield Relationship(link_ref, link["type"], start, end, link["properties"])
 
     def _node(self, ref: NodeRef, raw: Any) -> Node:
         node = self._plain(raw)
