@@ -87,8 +87,8 @@ def command(
         generator = SamplingDatasetGenerator(
             database,
             RandomWalkSampler(),
-            strategy and strategy.value,
-            writer=writer and writer.value,
+            strategy.value if strategy else None,
+            writer=writer.value if writer else None,
             model=writing_model,
             seed=seed,
             paraphrase=paraphrase,

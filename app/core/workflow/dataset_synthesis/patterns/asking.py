@@ -54,7 +54,8 @@ def which(s: Scene, chosen: Selection) -> str:
     """A question whose answer is the entities' names."""
     key, clause, one = key_of(chosen.entity), chosen.clause, chosen.single
     suffix, phrase = named_by(chosen.entity, one), chosen.phrase(one)
-    asked = clause and f"Which {chosen.head(one)} {clause.one if one else clause.many}?{suffix}"
+    said = (clause.one if one else clause.many) if clause else None
+    asked = said and f"Which {chosen.head(one)} {said}?{suffix}"
     who = clause is not None and chosen.who and not suffix and f"Who {clause.one}?"
     if one:
         return s.say(asked, asked, who, who, f"What is the {key.noun} of the {phrase}?")

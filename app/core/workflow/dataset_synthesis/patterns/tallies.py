@@ -62,8 +62,8 @@ def count_of(s: Scene, among: Selection, hop: Hop, counted: Selection | None = N
     if noun and not counted and s.chance(0.6 if hop.parallel else 0.4):
         score = s.name(hop.plural_event, "total")
         body = _grouped(among, hop, _unnamed(hop), "r", f"count(r) AS {score}")
-        most = asking.has(f"the most {plural(noun)}")
-        return Tally(among, body, score, f"number of {plural(noun)}", most, hop, noun, True)
+        lead = asking.has(f"the most {plural(noun)}")
+        return Tally(among, body, score, f"number of {plural(noun)}", lead, hop, noun, True)
     # "Features the most people" does not say in what role; "has the most actors" does.
     vague = hop.verb is not None and hop.verb.one == "features"
     agent = hop.agent if not counted and (vague or s.chance(0.7)) else None
