@@ -21,10 +21,7 @@ def build() -> typer.Typer:
     )
     app.callback()(lambda: None)
     for name in _COMMANDS + _GROUPS:
-        try:
-            module = importlib.import_module(f".{name}", __package__)
-        except ModuleNotFoundError:
-            continue
+        module = importlib.import_module(f".{name}", __package__)
         if name in _GROUPS:
             app.add_typer(module.commands, name=name)
         else:
