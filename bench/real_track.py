@@ -262,7 +262,7 @@ async def _main(arguments: argparse.Namespace) -> dict[str, Any]:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="bench/search.py --real", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("workflow_space/real-track"))
-    parser.add_argument("--budget", type=int, default=90_000, help="tokens for each search")
+    parser.add_argument("--budget", type=int, default=60_000, help="tokens for each search")
     parser.add_argument("--rows", type=int, default=240, help="rows to synthesize")
     parser.add_argument("--questions", type=int, help="score only the first so many")
     parser.add_argument("--development", action="store_true", help="use the other questions")
