@@ -87,6 +87,16 @@ def test_the_token_cap_holds_with_the_test_paid_for(server, optimize, concurrenc
     assert result["spend"]["calls"] == server.billed_calls and not result["spend"]["estimated"]
 
 
+def test_a_cap_stands_when_the_run_is_resumed_without_it(server, optimize):
+    cap = trellis(*optimize, "--dry-run").json()["least_tokens"]
+    hanging = hang_after(server, 3)
+    with started(*optimize, "--budget-tokens", cap, "--concurrency", 1):
+        assert hanging.wait(120)
+    server.function = stubborn
+    assert trellis(*optimize, "--resume").json()["stop_reason"] == "budget_tokens"
+    assert server.tokens <= cap
+
+
 def test_the_dollar_cap_holds_at_each_roles_price(server, optimize):
     prices = "--price", "2,8", "--price", "optimizer=10,40"
     with Server(learner) as dear:

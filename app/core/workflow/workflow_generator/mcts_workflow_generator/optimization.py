@@ -22,6 +22,7 @@ from ....search.ledger import Ledger
 from ....search.options import Budget, Options
 from ....search.problem import Runner
 from ....search.selectors import Selector
+from ....search.standing import standing_budget
 from ....store.folder import WORKFLOW, RunStore, unused_folder
 from ..generator import WorkflowGenerationResult
 from .evaluator import Evaluator, LLMEvaluator
@@ -91,7 +92,7 @@ class Optimization:
             toolbox = await stack.enter_async_context(opening)
             store = stack.enter_context(RunStore(folder, resume=resume))
             await models.check()
-            ledger = Ledger(store, models, self.budget)
+            ledger = Ledger(store, models, standing_budget(folder, self.budget, resume=resume))
             if callable(dataset):
                 dataset = await dataset(ledger.models)
             problem, splits = self._problem(dataset, toolbox)
