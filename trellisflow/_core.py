@@ -23,8 +23,9 @@ def _is_visible() -> bool:
     rivals = [Path(place).resolve() for place in app.submodule_search_locations or ()]
     if _FOLDER.parent not in rivals:
         return False
+    # An editable install leaves an `app/core` of our templates alone, which hides nothing.
     return not any(
-        (place / "core").is_dir() or (place / "core.py").is_file()
+        any((place / "core").rglob("*.py")) or (place / "core.py").is_file()
         for place in rivals
         if place != _FOLDER.parent
     )

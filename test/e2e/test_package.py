@@ -41,3 +41,10 @@ def test_a_users_own_app_does_not_hide_ours(tmp_path, own):
     module = own.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
     code = f"from trellisflow import Row; import {module}; print(Row(task='t').task, {module}.MINE)"
     assert python(code, tmp_path) == "t mine\n"
+
+
+def test_both_ways_to_import_give_one_class_beside_an_editable_installs_templates(tmp_path):
+    (tmp_path / "app/core").mkdir(parents=True)
+    (tmp_path / "app/core/template.yml").touch()
+    code = "import trellisflow, app.core.dataset.model as m; print(trellisflow.Row is m.Row)"
+    assert python(code, tmp_path) == "True\n"
