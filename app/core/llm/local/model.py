@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from ...common.errors import InfrastructureError, require
+from ...common.errors import InfrastructureError, MissingExtra, require
 from ..model import Model, Reply, Request
 
 _MOST_THREADS = 8
@@ -83,8 +83,7 @@ class _Worker:
     def _run(self, name: str, threads: int, context: int, announce: Callable[[str], None]) -> None:
         failure: BaseException = InfrastructureError("the local model was closed")
         try:
-            for module in ("llama_cpp", "gguf", "huggingface_hub"):
-                require(module, extra="local")
+            _require_extra()
             from .prepare import Progress, prepare
 
             path = prepare(name, threads, Progress(announce, self.stopping.is_set))
@@ -126,6 +125,18 @@ class _Worker:
         for future in list(self._open) if self._failure else ():
             with suppress(InvalidStateError):
                 future.set_exception(self._failure)
+
+
+def _require_extra() -> None:
+    try:
+        for module in ("llama_cpp", "gguf", "huggingface_hub"):
+            require(module, extra="local")
+    except MissingExtra as error:
+        # Most who get here meant to use a server, and would compile llama.cpp for nothing.
+        raise MissingExtra(
+            "no model server is set: give --endpoint URL and --model NAME (LLM_ENDPOINT and "
+            f"LLM_NAME), or --model NAME with OPENAI_API_KEY. To run a model here instead, {error}"
+        ) from error
 
 
 def _default_threads() -> int:
