@@ -1,10 +1,11 @@
 """A stored workflow, ready to be asked from any thread or event loop."""
 
 import asyncio
+import atexit
 import threading
 from collections.abc import Collection, Coroutine
 from concurrent.futures import Future
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -53,6 +54,7 @@ class Workflow:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="trellis", daemon=True)
         self._thread.start()
+        atexit.register(self._close_at_exit)
         try:
             self._runtime = self._wait(self._open(system, graph, model, endpoint, allow_tools))
         except BaseException:
@@ -69,6 +71,7 @@ class Workflow:
         """Release what `load_workflow` opened. A graph or model that was passed in stays open."""
         if self._loop.is_closed():
             return
+        atexit.unregister(self._close_at_exit)
         self._wait(self._shut())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -79,6 +82,13 @@ class Workflow:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _close_at_exit(self) -> None:
+        """A script may keep its workflow to the end. A forked child has no thread to close it."""
+        if self._thread.is_alive():
+            # No thread may start by now, and the local model wants one to wait for its own.
+            with suppress(RuntimeError):
+                self.close()
 
     async def _open(
         self,
