@@ -201,3 +201,8 @@ async def test_the_docs_example_tunes_an_agent_that_is_not_ours(generate):
         max_rounds=8,
     )
     assert (result.metadata["test"]["gain"], result.metadata["tokens"]) == (1, 0)
+
+
+async def test_a_bare_list_of_rows_is_a_dataset(generate):
+    result = await generate(dataset=[row.model_dump() for row in sums()], max_rounds=1)
+    assert result.artifacts_path.name == "dataset" and result.metadata["test"]["rows"] == 9

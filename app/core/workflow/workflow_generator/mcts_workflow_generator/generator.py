@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from ....agents.reader import read_system
 from ....dataset.answers import complete
-from ....dataset.model import WorkflowTrainDataset
+from ....dataset.model import Row, WorkflowTrainDataset
 from ....graphdb.base import GraphDb
 from ....llm.model import Models
 from ....llm.roles import open_models
@@ -25,7 +26,7 @@ class MCTSWorkflowGenerator(WorkflowGenerator):
     def __init__(
         self,
         db: GraphDb | None,
-        dataset: WorkflowTrainDataset,
+        dataset: WorkflowTrainDataset | list[Row] | list[dict[str, Any]],
         selector: Selector,
         expander: Expander,
         evaluator: Evaluator,
@@ -50,7 +51,8 @@ class MCTSWorkflowGenerator(WorkflowGenerator):
         edit goes back to the model. `models` defaults to the settings'. `resume` continues the
         run that is in the folder.
         """
-        self.dataset = WorkflowTrainDataset.model_validate(dataset)
+        rows = {"data": dataset} if isinstance(dataset, list) else dataset
+        self.dataset = WorkflowTrainDataset.model_validate(rows)
         self.optimized_path = Path(optimized_path)
         self._models, self._resume = models, resume
         self._optimization = Optimization(
