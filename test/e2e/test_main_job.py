@@ -2,6 +2,9 @@
 
 import json
 import shlex
+import subprocess
+import sys
+import tomllib
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -98,9 +101,9 @@ def test_an_outage_says_how_to_resume_and_the_result_is_unchanged(server, on_sum
         (["--task", "Books", "--graph", "empty.cypher"], "empty"),
         (["--task", "Books", "--template", "broken.yml"], "broken.yml"),
         (["--task", "Books", "--budget-tokens", 100], "too small"),
-        (["--task", "Books", "--budget-usd", 1], "prices"),
+        (["--task", "Books", "--budget-usd", 1], "--price IN,OUT"),
         (["--task", "Books", "--price", "cheap"], "--price cheap"),
-        (["--task", "Books", "--grain", "prompts"], "choose from operators"),
+        (["--task", "Books", "--grain", "tools,prompts"], "'prompts' is not a grain"),
         (["--task", "Books", "--resume"], "--out"),
         (["--dataset", "few.json"], "too small to split"),
         (["--dataset", "absent.json"], "absent.json"),
@@ -141,3 +144,33 @@ def test_check_reports_every_file_and_fails_on_an_error(tmp_path):
         ("absent", "error"),
     ]
     assert done.json()[0].keys() >= {"file", "severity", "code", "where", "message"}
+
+
+def test_a_run_or_a_round_is_a_workflow_to_every_command(server, on_sums):
+    assert trellis("optimize", *on_sums, "--rounds", 3, "--out", "run").code == 0
+    assert trellis("compare", "run/round1", "run", *on_sums, "--json").json()["fixed"] == 24
+    checked = trellis("check", "run", "run/round1")
+    assert checked.code == 0 and "files: 2, errors: 0" in checked.err
+    assert "this folder has no workflow.yml" in trellis("eval", ".", *on_sums).err
+
+
+@pytest.mark.parametrize(("name", "warned"), [("qa_template.yml", True), (BASIC.name, False)])
+def test_a_template_that_cannot_query_the_graph_is_warned_of(server, on_sums, name, warned):
+    done = trellis("optimize", *on_sums, "--template", f"init_template/{name}", "--dry-run")
+    assert done.code == 0 and ("no CypherExecutor" in done.err) == warned
+
+
+def test_a_script_that_never_closes_its_workflow_ends_quietly(server, library_file):
+    script = (
+        "import sys; from trellisflow import load_workflow\n"
+        "workflow = load_workflow(sys.argv[1], graph=sys.argv[2])\n"
+        "print(workflow.ask('What is 2 plus 2?').usage.total > 0)"
+    )
+    command = [sys.executable, "-c", script, BASIC, library_file]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("True\n", "")
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((TEMPLATES.parent / "pyproject.toml").read_text())["project"]
+    assert trellis("--version").out == f"trellis {project['version']}\n"

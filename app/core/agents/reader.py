@@ -27,12 +27,23 @@ _SIGNATURE = re.compile(
 
 
 def read_system(path: Path) -> AgentSystem:
-    """A system that is free of errors, from a file or a run folder."""
-    if (path / "workflow.yml").is_file():
-        path /= "workflow.yml"
+    """A system that is free of errors, from a file, a run folder or one of its rounds."""
+    if path.is_dir():
+        if not (inside := workflow_in(path)):
+            raise InputError(
+                f"{path}: this folder has no workflow.yml: give a workflow file, "
+                "or the folder of a finished run or of one round"
+            )
+        path = inside
     system = parse_system(read_text(path), str(path))
     require_sound(system, str(path))
     return system
+
+
+def workflow_in(folder: Path) -> Path | None:
+    """The winner in a run's folder, or the workflow in a round's."""
+    files = (folder / name for name in ("workflow.yml", "workflow.yaml"))
+    return next((file for file in files if file.is_file()), None)
 
 
 def looks_like_system(text: str) -> bool:

@@ -18,9 +18,12 @@ def command(
     json: o.Json = False,
 ) -> None:
     """Find faults in workflows without running them. Exits with 1 if any is an error."""
+    from ..agents.reader import workflow_in
     from ..platforms.files import files_in
+    from ..store.folder import RESULT
 
-    files = files_in(files)
+    # A run's folder stands for its workflow, as it does for `ask`. Its other files are no flows.
+    files = files_in([workflow_in(f) or f if (f / RESULT).is_file() else f for f in files])
     found = [(file, finding) for file in files for finding in _findings(file)]
     errors = sum(finding.severity == "error" for _, finding in found)
     if json:

@@ -2,14 +2,34 @@
 
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
 from ..common.errors import InputError, TrellisError
-from .output import note
+from .output import note, say
 
 _COMMANDS = ["demo", "synth", "optimize", "ask", "eval", "compare", "report", "serve", "check"]
 _GROUPS = ["graph", "dataset", "flow"]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"trellis {version('trellisflow')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def build() -> typer.Typer:
@@ -19,7 +39,7 @@ def build() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)
+    app.callback()(_options)
     for name in _COMMANDS + _GROUPS:
         module = importlib.import_module(f".{name}", __package__)
         if name in _GROUPS:

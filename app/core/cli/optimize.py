@@ -70,6 +70,7 @@ def command(
     json: o.Json = False,
 ) -> None:
     """Search for a better workflow, and test it on held-out rows."""
+    from ..agents.system import CYPHER_TOOL
     from ..common.errors import InputError
     from ..llm.roles import open_models
     from ..scoring.custom import load_scorer
@@ -88,6 +89,8 @@ def command(
     budget = Budget(budget_tokens, budget_usd, budget_minutes, searching.prices(price or ()))
     default = templates.PLAIN_TEMPLATE if graph is None else templates.GRAPH_TEMPLATE
     system = system_of(templates.find_template(template or default), allow_tool)
+    if graph and not any(tool.name == CYPHER_TOOL for tool in system.tools):
+        note(f"warning: the template has no {CYPHER_TOOL} tool, so it cannot run Cypher on --graph")
     elsewhere = None
     if executor == "ray":
         from ..workflow.workflow_generator.mcts_workflow_generator.on_ray import executor as ray

@@ -65,7 +65,7 @@ class Budget:
         if unknown := sorted(set(self.prices) - set(ROLES)):
             raise InputError(f"a price is for {unknown[0]!r}; the roles are {', '.join(ROLES)}")
         if (self.usd is not None or self.prices) and "executor" not in self.prices:
-            raise InputError("counting dollars needs the executor model's prices")
+            raise InputError("counting dollars needs the executor's prices: give --price IN,OUT")
 
     def cost(self, role: str, usage: Usage) -> float:
         """In dollars; zero when no prices were given."""

@@ -46,11 +46,13 @@ def new_run_folder(workspace: Path, name: str) -> Path:
 
 def parse_grain(sections: Collection[str] | None) -> frozenset[AgenticConfigSection]:
     """No sections means all of them."""
-    names = [sections] if isinstance(sections, str) else sections or list(AgenticConfigSection)
-    try:
-        return frozenset(AgenticConfigSection(str(name).lower()) for name in names)
-    except ValueError as error:
-        raise InputError(f"{error}: choose from {', '.join(AgenticConfigSection)}") from error
+    given = [sections] if isinstance(sections, str) else sections or ()
+    names = ",".join(given).lower().replace(",", " ").split() or list(AgenticConfigSection)
+    if unknown := [name for name in names if name not in list(AgenticConfigSection)]:
+        raise InputError(
+            f"{unknown[0]!r} is not a grain: choose from {', '.join(AgenticConfigSection)}"
+        )
+    return frozenset(map(AgenticConfigSection, names))
 
 
 @dataclass(frozen=True)
