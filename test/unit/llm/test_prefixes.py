@@ -76,3 +76,13 @@ def test_a_model_that_cannot_rewind_shares_nothing():
     memory.can_rewind = False
     cache = PrefixCache(memory, 4)
     assert [call(cache, memory, [1] * 10) for _ in range(2)] == [10, 10]
+
+
+def test_finished_calls_do_not_pile_up_in_a_large_cache():
+    memory = Memory(50_000)
+    cache = PrefixCache(memory, 64)
+    call(cache, memory, [1] * 3000)
+    for question in range(10, 50):
+        call(cache, memory, [2] * 600 + [question] * 500)
+    assert memory.used() <= 3000 + 600 + 4 * 500
+    assert call(cache, memory, [1] * 3000) == 1

@@ -17,6 +17,7 @@ from .sampling import Sampler, guess
 # Tokens in one step. A step cannot be interrupted, so this also bounds the wait for Ctrl-C.
 BATCH = 64
 SEQUENCES = 64
+_ALONE = 48
 _AT_ONCE = 16
 _WORTH_WAITING = 8
 _REMEMBERED = 4096
@@ -110,7 +111,12 @@ class Engine:
         return coming > 0 and coming > self._cache.longest(prompt)[1] + _WORTH_WAITING
 
     def _plan(self) -> dict[_Job, list[int]]:
-        """Each job's tokens for this step: replies first, then prompts, then guesses."""
+        """Each job's tokens for this step: a long prompt, or replies, short prompts and guesses."""
+        # In a full step every token attends over the cells of every sequence in it, so a long
+        # prompt is read in steps of its own.
+        for job in self._running:
+            if len(unread := job.unread()) >= _ALONE:
+                return {job: unread[:BATCH]}
         plan: dict[_Job, list[int]] = {}
         room = BATCH
         for job in sorted(self._running, key=lambda job: not job.written):

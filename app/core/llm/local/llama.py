@@ -94,7 +94,7 @@ class Llama:
         options.n_batch = options.n_ubatch = batch
         options.n_threads = options.n_threads_batch = threads
         options.kv_unified = True
-        # With it, a step pays only for its own sequences' cells, however much else is cached.
+        # With it, a step computes only with its own sequences' cells, and just scans the others.
         options.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_ENABLED
         self._context: Any = lib.llama_init_from_model(self._model, options)
         if not self._context:

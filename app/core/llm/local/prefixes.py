@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from itertools import count, islice
 from typing import Protocol
 
+# Attention scans the mask of every cell in use, so cells that are only kept slow down each step.
+_KEPT_CELLS = 1536
+_KEPT_SEQUENCES = 4
+"""So many are kept whatever their length: one for each role or operator that takes turns."""
+
 
 class Memory(Protocol):
     cells: int
@@ -65,6 +70,9 @@ class PrefixCache:
             self._evict(self._most_redundant())
         while self._idle and _cells(busy + self._idle) > room:
             self._evict(self._idle[0])
+        most = _cells(busy) + _KEPT_CELLS
+        while len(self._idle) > _KEPT_SEQUENCES and _cells(busy + self._idle) > most:
+            self._evict(self._most_redundant())
         return slot
 
     def extend(self, slot: Slot, tokens: Sequence[int]) -> None:
@@ -87,7 +95,7 @@ class PrefixCache:
         for index, slot in enumerate(self._idle):
             newer = self._idle[index + 1 :] + self._busy
             kept = max(shared_length(slot.cells, other.cells) for other in newer)
-            if len(slot.cells) - kept <= 160:
+            if len(slot.cells) - kept <= max(160, kept):
                 return slot
         return self._idle[0]
 
