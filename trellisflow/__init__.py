@@ -14,7 +14,7 @@ _MODULES = {
     "dataset.files": ["read_dataset", "write_dataset"],
     "dataset.model": ["Row", "WorkflowTrainDataset"],
     "graphdb.base": ["GraphDb"],
-    "graphdb.open": ["open_graph"],
+    "graphdb.open": ["open_graph", "register_and_get_graph_db"],
     "llm.roles": ["open_models"],
     "runtime.answer": ["Answer"],
     "runtime.workflow": ["Workflow", "load_workflow"],

@@ -7,6 +7,7 @@ from app.core.dataset.model import Row as Row
 from app.core.dataset.model import WorkflowTrainDataset as WorkflowTrainDataset
 from app.core.graphdb.base import GraphDb as GraphDb
 from app.core.graphdb.open import open_graph as open_graph
+from app.core.graphdb.open import register_and_get_graph_db as register_and_get_graph_db
 from app.core.llm.roles import open_models as open_models
 from app.core.runtime.answer import Answer as Answer
 from app.core.runtime.workflow import Workflow as Workflow

@@ -240,7 +240,7 @@ class SetActions(Edit):
         return _changed(system, self.operator, actions=_actions(system, self.actions))
 
     def describe(self) -> str:
-        return f"give {self.operator} the actions {', '.join(self.actions) or 'none'}"
+        return f"set {self.operator}'s actions to {', '.join(self.actions) or 'none'}"
 
 
 class SetTools(Edit):
@@ -255,4 +255,4 @@ class SetTools(Edit):
         return replace(system, actions=actions)
 
     def describe(self) -> str:
-        return f"give {self.action} the tools {', '.join(self.tools) or 'none'}"
+        return f"set {self.action}'s tools to {', '.join(self.tools) or 'none'}"

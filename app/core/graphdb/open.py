@@ -50,7 +50,7 @@ def open_graph(
     return graph
 
 
-def graph_from_settings() -> GraphDb:
+def register_and_get_graph_db() -> GraphDb:
     """The Neo4j server that the `GRAPH_DB_*` variables describe."""
     host = setting("GRAPH_DB_HOST")
     if host is None:

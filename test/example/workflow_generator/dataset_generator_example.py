@@ -13,8 +13,12 @@ import sys
 from pathlib import Path
 
 from app.core.graphdb.demo import write_demo_graph
-from app.core.graphdb.open import graph_from_settings
-from trellisflow import RandomWalkSampler, SamplingDatasetGenerator, open_graph
+from trellisflow import (
+    RandomWalkSampler,
+    SamplingDatasetGenerator,
+    open_graph,
+    register_and_get_graph_db,
+)
 
 WORKSPACE = Path("workflow_space")
 TASK = "回答关于这个图的问题，包括实体查询和多跳推理"
@@ -24,7 +28,7 @@ def connect():
     if len(sys.argv) > 1:
         return open_graph(sys.argv[1])
     if os.environ.get("GRAPH_DB_HOST"):
-        return graph_from_settings()
+        return register_and_get_graph_db()
     return open_graph(write_demo_graph(WORKSPACE / "demo.cypher"))
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from app.core.common.errors import InputError
 from app.core.graphdb.address import Address
-from app.core.graphdb.open import graph_from_settings
+from app.core.graphdb.open import register_and_get_graph_db
 
 
 def parse(uri, password=None):
@@ -40,4 +40,4 @@ def test_a_bad_address_is_refused_without_its_password(form):
 
 def test_no_settings_name_the_missing_one():
     with pytest.raises(InputError, match="GRAPH_DB_HOST"):
-        graph_from_settings()
+        register_and_get_graph_db()
