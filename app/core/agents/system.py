@@ -69,6 +69,8 @@ class Settings(BaseModel):
     retries: int = Field(default=2, ge=0, le=10)
     """How many failed tool calls go back to the model with their error."""
     retry_empty: bool = False
+    retry_afresh: bool = False
+    """A retry starts over with other examples, for a model that only repeats a failed query."""
     votes: int = Field(default=1, ge=1, le=25)
     shots: int | None = Field(default=None, ge=1, le=100)
     """Show only this many examples: those nearest to the task."""

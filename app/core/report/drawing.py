@@ -99,6 +99,7 @@ def traits(operator: Operator) -> str:
         counted(len(operator.lessons), "lesson"): operator.lessons,
         counted(settings.votes, "vote"): settings.votes > 1,
         "retries if empty": settings.retry_empty,
+        "retries afresh": settings.retry_afresh,
         f"answers in {settings.output}": True,
     }
     return ", ".join(trait for trait, applies in found.items() if applies)

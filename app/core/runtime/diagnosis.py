@@ -7,9 +7,9 @@ from ..graphdb.schema import Schema
 
 _STRING = re.compile(r"""(`[^`]*`)|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|//.*""")
 _NAME = r"(?:`[^`]*`|[^\W\d]\w*)"
-_NODE = rf"\(\s*(\w*)\s*(?::\s*({_NAME}))?\s*(\{{[^{{}}]*\}})?\s*\)"
+NODE = rf"\(\s*(\w*)\s*(?::\s*({_NAME}))?\s*(\{{[^{{}}]*\}})?\s*\)"
 EDGE = rf"\[\s*(\w*)\s*:\s*({_NAME})\s*(\{{[^{{}}]*\}})?\s*\]"
-_HOP = re.compile(rf"(?={_NODE}\s*(?P<tail><?-)\s*{EDGE}\s*(?P<head>->?)\s*{_NODE})")
+_HOP = re.compile(rf"(?={NODE}\s*(?P<tail><?-)\s*{EDGE}\s*(?P<head>->?)\s*{NODE})")
 ACCESS = re.compile(rf"(?<![\w.])(\w+)\.({_NAME})")
 _KEY = re.compile(rf"[{{,]\s*({_NAME})\s*:")
 
@@ -35,7 +35,7 @@ class Reading:
         for edge in schema.relationships:
             self.edges.setdefault(edge.type, set()).update(p.name for p in edge.properties)
         bound: dict[str, set[str]] = {}
-        for variable, name, _ in re.findall(_NODE, self.text) + re.findall(EDGE, self.text):
+        for variable, name, _ in re.findall(NODE, self.text) + re.findall(EDGE, self.text):
             if variable and name:
                 bound.setdefault(variable, set()).add(name.strip("`"))
         # A variable that is bound twice may mean either, so nothing is said about it.
@@ -43,7 +43,7 @@ class Reading:
 
     def problems(self) -> Iterator[str]:
         used = [(self.owner.get(v, ""), key) for v, key in ACCESS.findall(self.text)]
-        kinds = (_NODE, self.nodes, "label"), (EDGE, self.edges, "relationship type")
+        kinds = (NODE, self.nodes, "label"), (EDGE, self.edges, "relationship type")
         for pattern, known, kind in kinds:
             for _, quoted, inline in re.findall(pattern, self.text):
                 if (name := quoted.strip("`")) and name not in known:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ..graphdb.schema import Schema
-from .diagnosis import ACCESS, EDGE, Reading, fits, masked
+from .diagnosis import ACCESS, EDGE, NODE, Reading, fits, masked
 
 _PAIRS = {"(": ")", "[": "]", "{": "}"}
 _OPERAND = r"(?<![\w.$)\]])(\w+\.\w+)"
@@ -28,7 +28,8 @@ def straighten(cypher: str, schema: Schema) -> str:
 
 def mend(cypher: str, schema: Schema) -> str:
     """What a query that failed must have meant. The result is for use only if it then runs."""
-    return straighten(_move_properties(_from_sql(_match_brackets(cypher)), schema), schema)
+    cypher = _from_sql(_match_brackets(cypher))
+    return straighten(_move_properties(_name_parts(cypher, schema), schema), schema)
 
 
 def _match_brackets(cypher: str) -> str:
@@ -68,6 +69,26 @@ def _like(operand: str, any_case: str, literal: str) -> str | None:
         return None
     sides = operand, f"{quote}{word}{quote}"
     return f" {operator} ".join(f"toLower({side})" if any_case else side for side in sides)
+
+
+def _name_parts(cypher: str, schema: Schema) -> str:
+    """Bind a variable that is only read to the one unnamed part that has its properties."""
+    reading = Reading(cypher, schema)
+    reads = ACCESS.findall(reading.text)
+    for variable in dict.fromkeys(variable for variable, _ in reads):
+        text = masked(cypher)
+        if re.search(rf"(?<![\w.:]){variable}\b(?!\.)", text):
+            continue
+        keys = {key.strip("`") for reader, key in reads if reader == variable}
+        holders = [
+            part.start(1)
+            for pattern, known in ((NODE, reading.nodes), (EDGE, reading.edges))
+            for part in re.finditer(pattern, text)
+            if not part[1] and keys <= known.get((part[2] or "").strip("`"), set())
+        ]
+        if len(holders) == 1:
+            cypher = f"{cypher[: holders[0]]}{variable}{cypher[holders[0] :]}"
+    return cypher
 
 
 def _move_properties(cypher: str, schema: Schema) -> str:

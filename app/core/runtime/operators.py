@@ -12,7 +12,7 @@ from .answer import Output, Step, Traced
 from .protocol import Briefing, Call, Final, Query, form
 from .tools import Observation, Toolbox, result_text
 
-_VOTE_TEMPERATURE = 0.7
+_TEMPERATURE = 0.7
 _SHOWN_CHARS = 4000
 _SHOWN_ERROR_CHARS = 400
 
@@ -63,9 +63,10 @@ class _Try:
     messages: list[Message] = field(default_factory=list)
     queries: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
+    openings: list[tuple[Message, ...]] = field(default_factory=list)
 
     async def run(self) -> Output:
-        self.messages = self.briefing.messages(self.job.task, self.job.inputs)
+        self._start()
         try:
             output = await (self._use_tools() if self.briefing.has_tools else self._just_answer())
         except BadReply as error:
@@ -84,7 +85,7 @@ class _Try:
         in_words = settings.output == "words"
         # A model that may answer before it has looked at the graph makes the answer up.
         informed = bool(self.job.inputs) or not self.briefing.has_cypher
-        retries = settings.retries
+        retries, afresh = settings.retries, settings.retry_afresh
         fallback: Output | None = None
         for step in range(settings.steps):
             may_answer = in_words and informed
@@ -99,14 +100,15 @@ class _Try:
                 if not retries:
                     return fallback or Output(failure=seen.text)
                 retries -= 1
-                self._tell(prompt(__file__, "failed", problem=seen.text[:_SHOWN_ERROR_CHARS]))
+                problem = prompt(__file__, "failed", problem=seen.text[:_SHOWN_ERROR_CHARS])
+                self._retry(problem, afresh)
             elif seen.is_empty and settings.retry_empty and retries:
                 retries -= 1
-                self._tell(prompt(__file__, "empty"))
+                self._retry(prompt(__file__, "empty"), afresh)
             elif not in_words:
                 return fallback if seen.result and fallback else Output(seen.text)
             else:
-                informed = True
+                informed, afresh = True, False  # Starting over would lose this result.
                 more = "\n(There is more.)" if len(seen.text) > _SHOWN_CHARS else ""
                 self._tell(f"Result:\n{seen.text[:_SHOWN_CHARS]}{more}")
         return fallback or Output(failure=f"no answer after {settings.steps} steps")
@@ -151,14 +153,27 @@ class _Try:
         self.messages[-1] = Message("user", f"{last.content}\n\nFollow this: {plan.text}")
 
     async def _ask(self, messages: list[Message], schema: dict[str, object] | None) -> Reply:
-        temperature = _VOTE_TEMPERATURE if self.sample else 0.0
+        # A prompt that was tried before is sampled, or it would get the same reply.
+        repeats = self.openings.count(self.openings[-1]) - 1
+        sample = self.sample + repeats * self.briefing.operator.settings.votes
+        temperature = _TEMPERATURE if sample else 0.0
         limit = self.briefing.operator.settings.max_tokens
-        request = Request(tuple(messages), schema, limit, temperature, self.sample)
+        request = Request(tuple(messages), schema, limit, temperature, sample)
         reply = await self.model.complete(request)
         if reply.truncated and not visible(reply.text):
             # A reasoning model used its whole allowance before it began to reply.
             reply = await self.model.complete(replace(request, max_tokens=8 * limit))
         return replace(reply, text=visible(reply.text))
+
+    def _start(self) -> None:
+        self.messages = self.briefing.messages(self.job.task, self.job.inputs, len(self.openings))
+        self.openings.append(tuple(self.messages))
+
+    def _retry(self, problem: str, afresh: bool) -> None:
+        if afresh and not self.writes:
+            self._start()
+        else:
+            self._tell(problem)
 
     def _tell(self, text: str) -> None:
         self.messages.append(Message("user", text))

@@ -68,13 +68,10 @@ class Briefing:
         ]
         self.text = "\n\n".join(section.strip() for section in sections if section)
 
-    def messages(self, task: str, inputs: Mapping[str, str]) -> list[Message]:
-        shots = self.operator.settings.shots
-        examples: Sequence[Example] = self.operator.examples
-        if shots:
-            examples = Nearest(examples).pick(task, shots)
+    def messages(self, task: str, inputs: Mapping[str, str], start: int = 0) -> list[Message]:
+        """`start` counts the times that the operator has started over on this task."""
         messages = [Message("system", self.text)]
-        for example in examples:
+        for example in self._examples(task, start):
             messages += [Message("user", example.task), Message("assistant", self._reply(example))]
         given = [f"From {source}:\n{text}" for source, text in inputs.items()]
         return [*messages, Message("user", "\n\n".join([task, *given]))]
@@ -111,6 +108,13 @@ class Briefing:
             return Call(function, arguments)
         answer = reply.get("answer", reply)
         return Final(answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False))
+
+    def _examples(self, task: str, start: int) -> Sequence[Example]:
+        """Examples can mislead. So the second start has none, and later ones the next nearest."""
+        examples, shots = self.operator.examples, self.operator.settings.shots
+        if start == 1:
+            return ()
+        return Nearest(examples).pick(task, shots * max(start, 1))[:shots] if shots else examples
 
     def _forms(self) -> list[str]:
         forms = [prompt(__file__, "cypher")] if self.has_cypher else []

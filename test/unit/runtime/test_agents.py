@@ -47,6 +47,27 @@ async def test_a_query_against_the_schema_goes_back_with_the_cause(library):
     assert "Book has no property name" in model.requests[1].messages[-1].content
 
 
+async def test_a_fresh_retry_shows_no_examples_and_then_the_next_nearest(library):
+    system = basic(retries=2, retry_afresh=True, shots=1)
+    bank = (
+        Example("Who wrote Low Tide?", "Cypher", "MATCH (a)-[:WROTE]->() RETURN a.name"),
+        Example("Count the books.", "Cypher", "MATCH (b:Book) RETURN count(b)"),
+    )
+    system = system.with_operator(replace(system.operators[0], examples=bank))
+    model = scripted({"cypher": "MATCH ("}, {"cypher": "MATCH ("}, {"cypher": WHO})
+    assert (await ask(system, model, library)).text == "Ada Reyes"
+    shown = [[m.content for m in request.messages[1:-1:2]] for request in model.requests]
+    assert shown == [["Who wrote Low Tide?"], [], ["Count the books."]]
+
+
+async def test_a_fresh_retry_of_the_same_prompt_is_a_new_sample(library):
+    model = scripted({"cypher": "MATCH ("}, {"cypher": WHO})
+    assert (await ask(basic(retry_afresh=True), model, library)).text == "Ada Reyes"
+    first, second = model.requests
+    assert first.messages == second.messages
+    assert (first.temperature, first.sample) == (0, 0) and second.temperature and second.sample
+
+
 async def test_an_arrow_that_can_only_match_the_other_way_is_turned_round(library):
     answer = await ask(basic(), scripted({"cypher": BACKWARDS}), library)
     assert answer.text == "Ada Reyes"

@@ -13,6 +13,7 @@ BOOKS = "MATCH (b:Book) WHERE {} RETURN b.title"
         ("MATCH (r:Author)-[:WROTE]->(b:Book) RETURN min(r.fee)", [[5]]),
         ("MATCH (a:Author)-[w:WROTE]->(:Book) RETURN sum(a.fee)", [[35]]),
         ("MATCH (b:Book {year: 1990})<-[:WROTE]-(a:Author] RETURN a.name", [["Ada Reyes"]]),
+        ("MATCH (:Author {born: 1972})-[:WROTE]->(:Book) RETURN b.year, w.fee", [[2004, 5]]),
         (BOOKS.format("b.year != 1990"), [["Low Tide"]]),
         (BOOKS.format("b.year NOT IN [1990]"), [["Low Tide"]]),
         (BOOKS.format("b.year BETWEEN 1990 AND 2003"), [["Salt Roads"]]),
@@ -37,6 +38,7 @@ async def test_a_slip_with_one_reading_is_mended(library, slip, rows):
     [
         f"{WROTE}<-[:WROTE]-(c:Author) RETURN b.fee",
         f"{WROTE} RETURN a.title",
+        "MATCH (:Author)-[:WROTE]->(:Book)<-[:WROTE]-(:Author) RETURN a.name",
         f"{WROTE} WITH b RETURN b.fee",
         BOOKS.format("b.title LIKE 'L%e'"),
         BOOKS.format("b.title LIKE '%L_w%'"),

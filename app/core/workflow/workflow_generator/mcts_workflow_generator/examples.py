@@ -4,12 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Callable
 
-from ....agents.edits import SetExamples
+from ....agents.edits import Configure, Edit, SetExamples
 from ....agents.system import CYPHER_TOOL, AgentSystem, Example, Operator
 from ....dataset.model import Row
 from ....runtime.nearest import shape, terms
 from ....search.problem import Outcome, Proposal
 from .model import Expansion
+from .tuning import starting_over
 
 SHOTS = 4
 _MOST_SHOWN = 12
@@ -55,8 +56,13 @@ async def nearest_examples(expansion: Expansion) -> Proposal[AgentSystem] | None
     bank = _rarest_first(pool, shape)[:_LARGEST_BANK]
     if len(bank) <= shots or shots > _MOST_SHOWN:
         return None
-    edit = SetExamples(operator=operator.id, examples=tuple(bank), shots=shots)
-    return expansion.propose(edit, reflection="A solved task of the same kind is the best guide.")
+    edits: list[Edit] = [SetExamples(operator=operator.id, examples=tuple(bank), shots=shots)]
+    reflection = "A solved task of the same kind is the best guide."
+    # Starting over pays only with other examples to show, so the two are tried as one.
+    if changes := await starting_over(expansion, operator):
+        edits.append(Configure(operator=operator.id, changes=changes))
+        reflection += " Most corrections of a failed query fail again."
+    return expansion.propose(*edits, reflection=reflection)
 
 
 def _rarest_first(examples: list[Example], kind: Callable[[Example], str]) -> list[Example]:

@@ -1,5 +1,7 @@
 """Edits that code can propose from the traces alone, with no model."""
 
+from itertools import pairwise
+
 from ....agents.edits import (
     Configure,
     DeleteExpert,
@@ -38,12 +40,26 @@ async def retry(expansion: Expansion) -> Proposed:
         changes["retries"] = settings.retries + 1
     if not settings.retry_empty and any(call["output"] in _NOTHING for call in calls):
         changes = {"retries": max(1, settings.retries), **changes, "retry_empty": True}
+    changes |= await starting_over(expansion, operator)
     if not changes:
         return None
     reflection = "Some failures end on a query that gave an error or nothing."
     return expansion.propose(
         Configure(operator=operator.id, changes=changes), reflection=reflection
     )
+
+
+async def starting_over(expansion: Expansion, operator: Operator) -> dict[str, object]:
+    """Settings for an operator whose corrections mostly fail again. Otherwise none."""
+    corrections = [
+        second["failed"]
+        for _, outcome in await expansion.context.outcomes()
+        for first, second in pairwise(tool_calls(outcome))
+        if first["failed"] and first.get("operator") == second.get("operator") == operator.id
+    ]
+    if operator.settings.retry_afresh or sum(corrections) <= max(1, len(corrections) / 2):
+        return {}
+    return {"retries": max(2, operator.settings.retries), "retry_afresh": True}
 
 
 async def vote(expansion: Expansion) -> Proposed:
