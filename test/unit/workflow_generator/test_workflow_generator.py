@@ -206,3 +206,17 @@ async def test_the_docs_example_tunes_an_agent_that_is_not_ours(generate):
 async def test_a_bare_list_of_rows_is_a_dataset(generate):
     result = await generate(dataset=[row.model_dump() for row in sums()], max_rounds=1)
     assert result.artifacts_path.name == "dataset" and result.metadata["test"]["rows"] == 9
+
+
+@pytest.mark.parametrize("corrects_itself", [True, False])
+async def test_a_bank_comes_with_fresh_retries_only_if_corrections_fail(generate, corrects_itself):
+    def model(request):
+        shown = sum(message.content.startswith("What is") for message in request.messages) > 1
+        told = request.messages[-1].content.startswith("That failed")
+        return learner(request) if shown or (told and corrects_itself) else {"cypher": "MATCH ("}
+
+    result = await generate(
+        expander=LLMExpander(["nearest"]), models=in_every_role(FunctionModel(model)), max_rounds=2
+    )
+    child = read_system(result.artifacts_path / "round2" / "workflow.yaml")
+    assert child.operators[0].settings.retry_afresh is not corrects_itself
