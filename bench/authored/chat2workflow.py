@@ -1,0 +1,176 @@
+"""Write the flows of the Chat2Workflow benchmark, round by round, and score them.
+
+Every reply is kept in --out, so the same command continues an interrupted run, and scores it
+again at no cost. Running needs the flow extra.
+"""
+
+import argparse
+import asyncio
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from app.core.common.documents import parse_json
+from app.core.common.errors import InputError
+from app.core.common.files import read_text, write_atomic
+from app.core.llm.model import Models
+from app.core.llm.roles import open_models
+from app.core.runtime.flows.run import require_engine
+from app.core.search.ledger import Ledger
+from app.core.store.folder import RunFiles, RunStore, holds_run
+
+from .dialogues import recorded, summary
+from .dialogues.methods import VARIANTS, Method, OneShot, Trellis
+from .dialogues.resolve import Resolver
+from .dialogues.rounds import Rounds, read_results
+from .dialogues.tasks import Task, choose, read_tasks
+
+DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+_SETTINGS, _REPLIES = "settings.json", "replies"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--method", choices=VARIANTS, default="trellis")
+    add("--tasks", default="held-out", help="dev, held-out (the default), all, or NAME,NAME")
+    add("--limit", type=_at_least(1), metavar="N", help="only the first N of those tasks")
+    add("--rounds", type=_at_least(1), metavar="N", help="only the first N rounds of each")
+    add("--cases", type=_at_least(0), default=3, help="for the reviewer; 0 checks and probes only")
+    add("--max-tokens", type=_at_least(1), default=1400, help="for a one-shot reply")
+    add("--no-judge", action="store_true", help="measure only what code can decide")
+    add("--case-files", type=Path, metavar="FOLDER", help="also run the benchmark's cases")
+    add("--allow-host", action="append", default=[], help="that those cases may reach")
+    add("--data", type=Path, default=DATA, help="the folder that holds chat2workflow/")
+    add("--out", type=Path, help="by default, workflow_space/chat2workflow/METHOD")
+    add("--json", action="store_true")
+    instead = parser.add_mutually_exclusive_group().add_argument
+    instead("--summary", action="store_true", help="only report the rounds that --out holds")
+    instead("--check-scorer", action="store_true", help="only score the authors' recorded flows")
+    add = parser.add_argument_group("models").add_argument
+    add("--endpoint", action="append")
+    for name in ("model", "optimizer-model", "optimizer-endpoint", "judge-model", "judge-endpoint"):
+        add(f"--{name}")
+    add("--concurrency", type=_at_least(1), default=8)
+
+
+def _at_least(least: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"must be at least {least}")
+        return int(text)
+
+    return number
+
+
+def run(args: argparse.Namespace) -> None:
+    folder = args.data / "chat2workflow"
+    every = read_tasks(folder)
+    if args.check_scorer:
+        _show(recorded.agreement(folder / "outputs.jsonl", every), args.json)
+        return
+    tasks = [
+        replace(task, keys=task.keys[: args.rounds])
+        for task in choose(every, args.tasks)[: args.limit]
+    ]
+    out = args.out or Path("workflow_space", "chat2workflow", args.method)
+    failures = [] if args.summary else asyncio.run(_play(tasks, out, args))
+    _show(_report(tasks, out), args.json)
+    if failures:
+        raise failures[0]
+
+
+async def _play(tasks: Sequence[Task], out: Path, args: argparse.Namespace) -> list[BaseException]:
+    """Gives what stopped any task. An outage stops only its own, and scores no round."""
+    require_engine()
+    if args.case_files and not args.case_files.is_dir():
+        raise InputError(f"{args.case_files}: --case-files must be a folder")
+    opened = open_models(
+        endpoints=args.endpoint,
+        model=args.model,
+        optimizer_model=args.optimizer_model,
+        optimizer_endpoint=args.optimizer_endpoint,
+        judge_model=args.judge_model,
+        judge_endpoint=args.judge_endpoint,
+        concurrency=args.concurrency,
+        announce=lambda text: print(text, file=sys.stderr),
+    )
+    with RunStore(out / _REPLIES, resume=holds_run(out / _REPLIES)) as store:
+        try:
+            open_method = _method(args)
+            await opened.check()
+            _keep_settings(out, args, opened)
+            models = Ledger(store, opened).models
+            judge = None if args.no_judge else models.judge
+            resolver = args.case_files and Resolver(
+                args.case_files, models.executor, judge, args.allow_host
+            )
+            rounds = Rounds(out, models, open_method, judge, resolver)
+            ends = await asyncio.gather(*map(rounds.play, tasks), return_exceptions=True)
+        finally:
+            await opened.aclose()
+    return [end for end in ends if end]
+
+
+def _method(args: argparse.Namespace) -> Callable[[Models], Method]:
+    if args.method == "one-shot":
+        return lambda models: OneShot(models.optimizer, args.max_tokens)
+    from app.core.retrieval.retriever import open_retriever
+    from app.core.workflow.authoring.author import Author
+    from app.core.workflow.authoring.library import entries
+    from app.core.workflow.authoring.review import Reviewer
+
+    retriever = open_retriever(entries())
+    return lambda models: Trellis(
+        Author(models.optimizer, retriever, Reviewer(models, cases=args.cases))
+    )
+
+
+def _keep_settings(out: Path, args: argparse.Namespace, models: Models) -> None:
+    """A folder holds one way of writing flows. How they are scored may change."""
+    writing = {"method": args.method, "model": models.optimizer.name}
+    writing |= {"cases": args.cases} if args.method == "trellis" else {"limit": args.max_tokens}
+    if (out / _SETTINGS).exists() and (held := _settings(out)["writing"]) != writing:
+        raise InputError(f"{out} holds a run with {held}: choose another --out")
+    scoring = {
+        "judge": None if args.no_judge else models.judge.name,
+        "executor": models.executor.name if args.case_files else None,
+    }
+    write_atomic(out / _SETTINGS, json.dumps({"writing": writing, **scoring}, indent=2) + "\n")
+
+
+def _settings(out: Path) -> dict[str, Any]:
+    if not (out / _SETTINGS).exists():
+        raise InputError(f"{out}: there is no run here")
+    return parse_json(read_text(out / _SETTINGS), str(out / _SETTINGS))
+
+
+def _report(tasks: Sequence[Task], out: Path) -> dict[str, Any]:
+    settings = _settings(out)
+    by_task = [read_results(out, task) for task in tasks]
+    results = [result for rounds in by_task for result in rounds]
+    calls = RunFiles(out / _REPLIES).calls.scan()
+    report = {
+        **settings["writing"],
+        "judge": settings["judge"] or "off",
+        "tasks": len(tasks),
+        "tasks finished": sum(len(r) == len(t.keys) for r, t in zip(by_task, tasks, strict=True)),
+        "rounds": sum(len(task.keys) for task in tasks),
+        "rounds that ran": len(results),
+        "minutes": round(max((call["seconds"] for _, call in calls), default=0) / 60, 1),
+        "writing": summary.totals(results),
+    }
+    for variant in VARIANTS[report["method"]]:
+        report[variant] = summary.shares(
+            results, variant, judged=bool(settings["judge"]), resolved=bool(settings["executor"])
+        )
+    return report
+
+
+def _show(report: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(summary.as_data(report), indent=2))
+    else:
+        print("\n".join(summary.outline(report)))

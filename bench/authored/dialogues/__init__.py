@@ -1,0 +1,1 @@
+"""The Chat2Workflow protocol: its tasks, the two methods, and the stages that score a round."""
