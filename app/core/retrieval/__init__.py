@@ -1,0 +1,1 @@
+"""One retriever for steps, tools, templates, tables and fields."""
