@@ -65,6 +65,8 @@ class Review:
     """Every `node:port` of the branching nodes."""
     unreached: Mapping[str, str] = field(default_factory=dict)
     """The branches that no case took, each with the reason."""
+    shortfall: str = ""
+    """Why fewer cases were written than were asked for."""
     judge: str = ""
     self_judged: bool = False
     """True if the judge is the model that wrote the flow."""

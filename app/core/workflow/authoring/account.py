@@ -1,0 +1,171 @@
+"""A plain account of a review: five claims that are kept apart, and all that was not verified."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from ...report.words import counted
+from .evidence import Fault, Review, Stage, Trial
+
+_CLAIMS: dict[Stage, str] = {
+    "check": "passes our checks",
+    "load": "loads",
+    "probe": "probed",
+    "run": "ran",
+    "judge": "judged right",
+}
+_PLATFORMS = {"dify": "Dify", "coze": "Coze"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    holds: Literal["yes", "partly", "no", "not verified"]
+    detail: str = ""
+
+
+def claims(review: Review) -> dict[Stage, Claim]:
+    found = {}
+    for stage in _CLAIMS:
+        faults = [f for f in (*review.faults, *review.inherited) if f.stage == stage]
+        if stage in ("run", "judge") and (claim := _by_cases(review, stage)):
+            found[stage] = claim
+        elif faults:
+            found[stage] = Claim("no", counted(len(faults), "fault"))
+        elif stage in review.passed and stage not in ("run", "judge"):
+            found[stage] = Claim("yes", _how(review, stage))
+        else:
+            found[stage] = Claim("not verified", _why_not(review, stage))
+    return found
+
+
+def _how(review: Review, stage: Stage) -> str:
+    if stage == "check":
+        counts = ((len(review.repairs), "repair"), (len(review.warnings), "warning"))
+        return ", ".join(counted(*count) for count in counts if count[0])
+    if stage == "load":
+        return "in graphon, Dify's engine"
+    ways = f"all {len(review.branches)} branches" if review.branches else "its one path"
+    return f"{ways}, with placeholders for models, tools and hosts"
+
+
+def _why_not(review: Review, stage: Stage) -> str:
+    if stage in review.passed:
+        return "no case could be run" if stage == "run" else "no case could be judged"
+    if review.faults:
+        return "an earlier stage failed"
+    return "skipped" if review.skipped else "the review was cut short"
+
+
+def _by_cases(review: Review, stage: Stage) -> Claim | None:
+    """A case with a stand-in is counted apart, and never makes a claim hold."""
+    trials = [trial for trial in review.trials if trial.status != "dropped"]
+    if stage == "run":
+        good = [trial for trial in trials if trial.status == "ran"]
+        bad = sum(trial.status == "failed" for trial in trials)
+    else:
+        good = [trial for trial in trials if trial.verdict == "right"]
+        bad = sum(trial.verdict == "wrong" for trial in trials)
+    if not (good or bad):
+        return None
+    whole = sum(not trial.stand_ins for trial in good)
+    detail = f"{whole} of {counted(len(trials), 'case')}"
+    if whole < len(good):
+        detail += f", and {len(good) - whole} only with stand-ins"
+    if stage == "run" and review.branches:
+        taken = len(review.branches) - len(review.unreached)
+        detail += f", taking {taken} of {len(review.branches)} branches"
+    if stage == "judge":
+        detail += f", by {review.judge}" + ", which also wrote the flow" * review.self_judged
+    if bad or not whole:
+        return Claim("no" if bad else "not verified", detail)
+    is_whole = whole == len(trials) and stage in review.passed and not review.unreached
+    return Claim("yes" if is_whole else "partly", detail)
+
+
+def gaps(review: Review, target: str) -> Iterator[str]:
+    """What a reader might take to have been verified, and was not."""
+    if review.skipped:
+        yield f"Some stages were skipped: {review.skipped}."
+    if review.stopped:
+        yield f"The review was cut short: {review.stopped}."
+    if review.shortfall:
+        yield f"There are fewer cases than were asked for: {review.shortfall}."
+    for port, reason in review.unreached.items() if review.trials else ():
+        node, _, name = port.rpartition(":")
+        yield f"No case took the branch {name} of {_named(review, node)}: {reason}."
+    if names := _all_of(review, (trial.stand_ins for trial in review.trials)):
+        yield f"These had stand-ins or fixtures, and were not tested: {names}."
+    if names := _all_of(review, (trial.cut for trial in review.trials)):
+        yield f"Long replies were cut to save time, so their ends were not seen: {names}."
+    if review.self_judged and any(trial.verdict != "not judged" for trial in review.trials):
+        yield "A model is a weak judge of its own work: --judge-model sets another."
+    if target == "coze" and "load" in review.passed:
+        yield "Dify's engine stood in for Coze's, which cannot run here."
+    platform = _PLATFORMS.get(target)
+    yield f"The file has not been imported into {platform or 'any platform'}."
+
+
+def account(review: Review, target: str, notes: Sequence[str] = ()) -> str:
+    width = max(map(len, _CLAIMS.values()))
+    verified = [
+        f"{_CLAIMS[stage]:<{width}}  {claim.holds}" + (f": {claim.detail}" if claim.detail else "")
+        for stage, claim in claims(review).items()
+    ]
+    sections: dict[str, Iterable[str]] = {
+        "Review": verified,
+        "Faults": (_fault(review, fault) for fault in review.faults),
+        "Faults in steps that the change left alone": (_fault(review, f) for f in review.inherited),
+        "Cases": map(_trial, review.trials),
+        "Warnings": (f"{w.where}: {w.message} [{w.code}]" for w in review.warnings),
+        "Repairs": (
+            f"{'guess' if one.guess else 'fixed'} {one.code} at {one.where}: {one.message}"
+            for one in review.repairs
+        ),
+        f"Not expressed in the {target} file": review.losses,
+        "Notes": notes,
+        "Not verified": gaps(review, target),
+    }
+    bodies = {title: "".join(f"  {line}\n" for line in lines) for title, lines in sections.items()}
+    return "\n".join(f"{title}\n{body}" for title, body in bodies.items() if body)
+
+
+def account_data(review: Review, target: str) -> dict[str, Any]:
+    """The same, as JSON data."""
+    return {
+        "claims": {stage: asdict(claim) for stage, claim in claims(review).items()},
+        "faults": [asdict(fault) for fault in review.faults],
+        "inherited": [asdict(fault) for fault in review.inherited],
+        "cases": [{**vars(t), "case": t.case.model_dump()} for t in review.trials],
+        "unreached": dict(review.unreached),
+        "warnings": [asdict(one) for one in review.warnings],
+        "repairs": [asdict(one) for one in review.repairs],
+        "losses": list(review.losses),
+        "self_judged": review.self_judged,
+        "not_verified": list(gaps(review, target)),
+    }
+
+
+def _fault(review: Review, fault: Fault) -> str:
+    return f"{fault.stage}, at {_named(review, fault.node) or 'the plan'}: {fault.problem}"
+
+
+def _trial(trial: Trial) -> str:
+    words: str = trial.status
+    if trial.status == "ran":
+        words += " with stand-ins" * bool(trial.stand_ins)
+        words += ", not judged" if trial.verdict == "not judged" else f", judged {trial.verdict}"
+    words += f": {trial.reason}" if trial.reason else ""
+    if trial.stale:
+        words += (
+            f" (its expectation no longer suits the job, and was set aside: {trial.case.expect})"
+        )
+    return f"{trial.case.name}: {words}"
+
+
+def _named(review: Review, name: str) -> str:
+    title = next((node.title for node in review.flow.nodes if node.id == name), "")
+    return f"{name} ({title})" if title not in ("", name) else name
+
+
+def _all_of(review: Review, groups: Iterable[Iterable[str]]) -> str:
+    return ", ".join(_named(review, name) for name in dict.fromkeys(n for g in groups for n in g))
