@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 _MODELS = "Models"
+_BUDGET = "Budget"
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, Option(help="Seed for every random choice.")]
@@ -32,6 +33,20 @@ AllowTool = Annotated[
 ScorerName = Annotated[
     str | None,
     Option("--scorer", metavar="FILE.py:FUNCTION", help="Your own scoring function."),
+]
+
+BudgetTokens = Annotated[int | None, Option(help="A hard cap.", rich_help_panel=_BUDGET)]
+BudgetUsd = Annotated[
+    float | None, Option(help="A hard cap. It needs --price.", rich_help_panel=_BUDGET)
+]
+BudgetMinutes = Annotated[float | None, Option(help="A hard cap.", rich_help_panel=_BUDGET)]
+Prices = Annotated[
+    list[str] | None,
+    Option(
+        metavar="IN,OUT",
+        help="Dollars a million prompt and reply tokens. For another role: judge=IN,OUT.",
+        rich_help_panel=_BUDGET,
+    ),
 ]
 
 Endpoint = Annotated[

@@ -19,6 +19,7 @@ MAX_FLOW_BYTES = 64 * MIB
 SUFFIXES = {"flow": ".yml", "dify": ".yml", "coze": ".zip", "chat2workflow": ".json"}
 """The formats that can be written."""
 _READ_SUFFIXES = (".yml", ".yaml", ".json", ".zip")
+_BESIDE_FLOWS = (".cases.yml", ".plan.yml")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def files_in(paths: list[Path]) -> list[Path]:
             one
             for one in (path.rglob("*") if path.is_dir() else ())
             if one.suffix.lower() in _READ_SUFFIXES
+            and not one.name.endswith(_BESIDE_FLOWS)
             and not one.is_dir()
             and not any(part.startswith(".") for part in one.relative_to(path).parts)
         )

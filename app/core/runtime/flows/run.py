@@ -103,7 +103,7 @@ class Runnable:
             )
             for step in trace
         )
-        return FlowRun(hide(outputs), tuple(steps), host.usage, hide(error))
+        return FlowRun(hide(outputs), tuple(steps), host.usage, hide(error), bool(halted))
 
     def _located(self, error: str, node: str | None, trace: list[Step]) -> str:
         if node is None:

@@ -49,6 +49,8 @@ class FlowRun:
     trace: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
     error: str = ""
+    blocked: bool = False
+    """True if the error is that this run lacked something, which the flow's platform may have."""
 
 
 class Secrets:
