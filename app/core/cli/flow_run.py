@@ -22,6 +22,13 @@ if TYPE_CHECKING:
 _WIDEST = 80
 _NOT_REAL = "This was a probe, not a real run: no model, tool or host was called."
 
+AllowHost = Annotated[
+    list[str] | None, Option(help="A host that HTTP nodes may reach. Repeatable.")
+]
+Fixtures = Annotated[
+    Path | None, Option(help="YAML or JSON: outputs, by node id, title or tool name.")
+]
+
 
 def run(
     file: Annotated[Path, Argument(help="A flow, in any form that `flow convert` reads.")],
@@ -33,12 +40,8 @@ def run(
         list[str] | None,
         Option(help="NAME=VALUE for the flow's environment, or NAME to take it from yours."),
     ] = None,
-    allow_host: Annotated[
-        list[str] | None, Option(help="A host that HTTP nodes may reach. Repeatable.")
-    ] = None,
-    fixtures: Annotated[
-        Path | None, Option(help="YAML or JSON: outputs, by node id, title or tool name.")
-    ] = None,
+    allow_host: AllowHost = None,
+    fixtures: Fixtures = None,
     mcp: Annotated[
         list[str] | None, Option(help="An MCP server for tool nodes: a URL or a command.")
     ] = None,
@@ -54,15 +57,13 @@ def run(
     import asyncio
 
     from ..platforms.files import read_flow
-    from ..runtime.flows.fixtures import read_fixtures
-    from ..runtime.flows.host import Access
     from ..runtime.flows.probe import probe_flow
     from ..runtime.flows.run import require_engine
 
     flow = read_flow(file)
     require_engine()
     given = _inputs(inputs or []) | _environment(env or [])
-    access = Access(allow_host or (), read_fixtures(fixtures) if fixtures else {}, seconds=timeout)
+    access = replace(access_of(allow_host, fixtures), seconds=timeout)
     warnings = _warnings(flow, access)
     for warning in warnings:
         note(f"warning: {warning}")
@@ -71,6 +72,16 @@ def run(
     else:
         result = asyncio.run(_run(flow, given, access, mcp or [], endpoint or [], model))
         _report(result, warnings, as_json)
+
+
+def access_of(hosts: list[str] | None, fixtures: Path | None) -> "Access":
+    from ..runtime.flows.fixtures import read_fixtures
+    from ..runtime.flows.host import Access
+    from ..runtime.flows.network import Network
+    from ..runtime.flows.trace import Secrets
+
+    Network(hosts or (), Secrets())  # A mistyped host should not wait for a model to load.
+    return Access(hosts or (), read_fixtures(fixtures) if fixtures else {})
 
 
 async def _run(
