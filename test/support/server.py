@@ -9,12 +9,13 @@ data, and may be async. It can also return a Completion or a Failure.
 """
 
 import asyncio
+import base64
 import inspect
 import json
 import threading
 from dataclasses import dataclass, field
 
-from app.core.llm.model import Message, Request
+from app.core.llm.model import Message, Picture, Request
 
 DRESSINGS = {
     "think": '<think>\nPerhaps {"wrong": 1}?\n</think>\n\n%s',
@@ -35,6 +36,8 @@ QUIRKS = {
     "null_usage",
     "zero_usage",
     "no_models_route",
+    "drops_pictures",
+    "free_pictures",
 }
 
 
@@ -169,9 +172,18 @@ class Server:
             return Failure(400, "'messages' must contain the word 'json' to use 'json_object'.")
         return None
 
+    def _message(self, message):
+        if isinstance(parts := message["content"], str):
+            return Message(message["role"], parts)
+        urls = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+        pairs = (url.removeprefix("data:").split(";base64,") for url in urls)
+        images = tuple(Picture(kind, base64.b64decode(data)) for kind, data in pairs)
+        text = "".join(part.get("text", "") for part in parts)
+        return Message(message["role"], text, () if "drops_pictures" in self.quirks else images)
+
     async def _complete(self, body):
         request = Request(
-            tuple(Message(m["role"], m["content"]) for m in body["messages"]),
+            tuple(map(self._message, body["messages"])),
             body.get("response_format", {}).get("json_schema", {}).get("schema"),
             body.get("max_tokens") or body.get("max_completion_tokens") or 1 << 20,
             body.get("temperature", 1.0),
@@ -188,6 +200,7 @@ class Server:
         if not isinstance(reply, Completion):
             reply = self._write(reply, request.max_tokens)
         prompt = count_tokens("\n".join(message.content for message in request.messages))
+        prompt += 0 if "free_pictures" in self.quirks else 765 * len(request.images)
         completion = min(count_tokens(str(reply.content or "")), request.max_tokens)
         self.prompt_tokens += prompt
         self.completion_tokens += completion

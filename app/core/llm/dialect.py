@@ -1,11 +1,14 @@
 """Wording a request for a server that refuses some of the protocol's features."""
 
+import base64
 import json
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..common.prompts import prompt
-from .model import Request
+from .model import Message, Request
 
 # Each feature that we can do without, and how a complaint about it reads. When a complaint
 # names none, they are given up in this order.
@@ -23,7 +26,7 @@ _GUESSABLE = ("json_schema", "json_object", "seed")
 
 def word(request: Request, model: str, refused: frozenset[str]) -> dict[str, Any]:
     """The body of a chat completion that uses none of the refused features."""
-    messages = [{"role": m.role, "content": m.content} for m in request.messages]
+    messages = [_spelled(message) for message in conversation(request, refused)]
     body: dict[str, Any] = {"model": model, "messages": messages}
     if "temperature" not in refused:
         body["temperature"] = request.temperature
@@ -34,18 +37,34 @@ def word(request: Request, model: str, refused: frozenset[str]) -> dict[str, Any
     if request.schema and "json_schema" not in refused:
         described = {"name": "reply", "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": described}
-    elif request.schema:
+    elif request.schema and "json_object" not in refused:
+        body["response_format"] = {"type": "json_object"}
+    return body
+
+
+def conversation(request: Request, refused: frozenset[str]) -> list[Message]:
+    """The messages, which say in words what the refused features would have."""
+    messages = list(request.messages)
+    if request.schema and "json_schema" in refused:
         # This note says "JSON", without which some servers refuse json_object.
         note = schema_note(request.schema)
-        if messages[0]["role"] == "system":
-            messages[0]["content"] += f"\n\n{note}"
+        if messages[0].role == "system":
+            messages[0] = replace(messages[0], content=f"{messages[0].content}\n\n{note}")
         else:
-            messages.insert(0, {"role": "system", "content": note})
-        if "json_object" not in refused:
-            body["response_format"] = {"type": "json_object"}
-    if "system" in refused:
-        body["messages"] = without_system(messages)
-    return body
+            messages.insert(0, Message("system", note))
+    return without_system(messages) if "system" in refused else messages
+
+
+def _spelled(message: Message) -> dict[str, Any]:
+    if not message.images:
+        return {"role": message.role, "content": message.content}
+    urls = (
+        f"data:{i.media_type};base64,{base64.b64encode(i.data).decode()}" for i in message.images
+    )
+    parts: list[Any] = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    if message.content:  # Some servers refuse an empty part.
+        parts.append({"type": "text", "text": message.content})
+    return {"role": message.role, "content": parts}
 
 
 def schema_note(schema: dict[str, Any]) -> str:
@@ -53,15 +72,17 @@ def schema_note(schema: dict[str, Any]) -> str:
     return prompt(__file__, "schema", schema=compact)
 
 
-def without_system(messages: list[dict[str, str]]) -> list[dict[str, str]]:
+def without_system(messages: Sequence[Message]) -> list[Message]:
     """The same conversation for a model that has no system role."""
-    merged: list[dict[str, str]] = []
+    merged: list[Message] = []
     for message in messages:
-        role = "user" if message["role"] == "system" else message["role"]
-        if merged and merged[-1]["role"] == role:
-            merged[-1]["content"] += f"\n\n{message['content']}"
-        else:
-            merged.append({"role": role, "content": message["content"]})
+        if message.role == "system":
+            message = replace(message, role="user")
+        if merged and merged[-1].role == message.role:
+            last = merged.pop()
+            content = f"{last.content}\n\n{message.content}"
+            message = Message(last.role, content, last.images + message.images)
+        merged.append(message)
     return merged
 
 

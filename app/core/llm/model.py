@@ -1,10 +1,10 @@
 """The small interface that every model, and every wrapper around one, offers."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..common.errors import InfrastructureError, TrellisError
+from ..common.errors import InfrastructureError, InputError, TrellisError
 
 
 class BadReply(TrellisError):
@@ -15,10 +15,22 @@ class PromptTooLong(BadReply):
     """The request does not fit the model's context. The server itself is sound."""
 
 
+class NoVision(InputError):
+    """A request holds a picture, and the model reads only text."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    media_type: str
+    data: bytes = field(repr=False)
+
+
 @dataclass(frozen=True)
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+    images: tuple[Picture, ...] = ()
+    """Shown before the text."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,10 @@ class Request:
     temperature: float = 0.0
     sample: int = 0
     """Tells apart draws of an otherwise equal request: it is the seed, and part of a cache key."""
+
+    @property
+    def images(self) -> list[Picture]:
+        return [image for message in self.messages for image in message.images]
 
 
 @dataclass(frozen=True)

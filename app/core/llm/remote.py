@@ -2,14 +2,26 @@
 
 import json
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..common.errors import InfrastructureError, TrellisError
-from . import dialect
+from . import dialect, sight
 from .endpoint import Endpoint, NoResponse, Response
-from .model import BadReply, Model, PromptTooLong, Reply, Request, Unavailable, Usage
+from .model import (
+    BadReply,
+    Message,
+    Model,
+    NoVision,
+    PromptTooLong,
+    Reply,
+    Request,
+    Unavailable,
+    Usage,
+)
 from .structured import visible
-from .tokens import estimate
+from .tokens import estimate, estimate_prompt
 
 _CHECK_SECONDS = 2
 _OVERFLOW = re.compile(
@@ -28,8 +40,23 @@ class RemoteModel(Model):
         self.name = name
         self._endpoint = endpoint
         self._refused: frozenset[str] = frozenset()
+        self._sees: bool | None = None
 
     async def complete(self, request: Request) -> Reply:
+        if not request.images or self._sees:
+            return await self._complete(request)
+        if self._sees is None:
+            reply = await self._complete(request)
+            if sight.was_counted(request, reply):
+                self._sees = True
+                return reply
+            test = await self._complete(sight.eye_test())
+            self._sees = sight.passed(test)
+            if self._sees:
+                return replace(reply, usage=reply.usage + test.usage)
+        raise self._no_vision("it takes a picture without a word, and cannot tell its colour")
+
+    async def _complete(self, request: Request) -> Reply:
         refused = self._refused
         while True:
             body = dialect.word(request, self.name, refused)
@@ -37,7 +64,9 @@ class RemoteModel(Model):
             if response.status == 200 and (response.data.get("choices") or _billed(response.data)):
                 # Only now is it known that giving those features up was what helped.
                 self._refused |= refused
-                return _read(response.data, body)
+                return _read(response.data, body, dialect.conversation(request, refused))
+            if request.images and (refusal := self._picture_refused(response)):
+                raise refusal
             if not (feature := _refused_feature(response, body)):
                 raise self._failure(response)
             refused |= {feature}
@@ -54,6 +83,24 @@ class RemoteModel(Model):
 
     async def aclose(self) -> None:
         await self._endpoint.aclose()
+
+    def _no_vision(self, evidence: str) -> NoVision:
+        return NoVision(
+            f"{self.name} at {self._endpoint.url} does not see pictures: name a vision model "
+            f"({evidence})"
+        )
+
+    def _picture_refused(self, response: Response) -> TrellisError | None:
+        # Some servers quote the request after the complaint, and the request has an image.
+        complaint = re.split(r"; messages = |data:image/", _complaint(response))[0]
+        if response.status not in (200, 400, 404, 415, 422, 500, 501) or any(
+            other.search(complaint) for other in (_OVERFLOW, _FILTERED, _BAD_KEY, _NO_CREDIT)
+        ):
+            return None
+        said = f"HTTP {response.status}: {self._endpoint.quote(complaint)}"
+        if sight.BAD_PICTURE.search(complaint):
+            return BadReply(f"the model server at {self._endpoint.url} refused a picture ({said})")
+        return self._no_vision(said) if sight.TEXT_ONLY.search(complaint) else None
 
     def _failure(self, response: Response) -> TrellisError:
         status, text = response.status, response.text
@@ -104,13 +151,13 @@ def _complaint(response: Response) -> str:
     return said if isinstance(said, str) else response.text or "no body"
 
 
-def _read(data: dict[str, Any], body: dict[str, Any]) -> Reply:
+def _read(data: dict[str, Any], body: dict[str, Any], sent: Sequence[Message]) -> Reply:
     choices = data.get("choices")
     choice = _mapping(choices[0] if isinstance(choices, list) and choices else None)
     message = _mapping(choice.get("message"))
     text = _text(message.get("content"))
     counted = _billed(data) or Usage()
-    prompt = counted.prompt or sum(estimate(m["content"]) + 4 for m in body["messages"])
+    prompt = counted.prompt or estimate_prompt(sent)
     thought = _text(message.get("reasoning_content") or message.get("reasoning"))
     completion = counted.completion or estimate(thought + text)
     truncated = choice.get("finish_reason") in ("length", "max_tokens")

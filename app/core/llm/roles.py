@@ -13,6 +13,7 @@ from .model import Model, Models
 from .wrappers import Gate, Limited, Retrying, Spread
 
 LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+LOCAL_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
 _OPENAI = "https://api.openai.com/v1"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
@@ -42,11 +43,7 @@ def open_models(
     """
     if concurrency < 1:
         raise InputError(f"concurrency must be at least 1, not {concurrency}")
-    given = [endpoints] if isinstance(endpoints, str) else list(endpoints or ())
-    urls = _urls(" ".join(given), "--endpoint") or _urls_in(
-        "LLM_ENDPOINT", "OPENAI_BASE_URL", "OPENAI_API_BASE"
-    )
-    name = (model or "").strip() or setting("LLM_NAME", "OPENAI_MODEL")
+    name, urls = _main(model, endpoints)
     executor = _choose(name, urls, "--model or LLM_NAME")
     main_keys = _keys("LLM", executor.urls) + _openai_keys()
     gate = Gate(concurrency)
@@ -74,6 +71,48 @@ def open_models(
         role("optimizer", optimizer_model, optimizer_endpoint),
         role("judge", judge_model, judge_endpoint),
     )
+
+
+def open_vision(
+    name: str | None = None,
+    endpoint: str | None = None,
+    *,
+    model: str | None = None,
+    endpoints: Sequence[str] | None = (),
+    announce: Callable[[str], None] | None = None,
+) -> Model:
+    """The model that reads pictures. Nothing is contacted or loaded until its first call.
+
+    What `name` and `endpoint` leave out comes from the executor's `model` and `endpoints`, if it
+    is on a server. With no server at all, a small vision model runs in this process.
+    """
+    main_name, urls = _main(model, endpoints)
+    executor = _choose(main_name, urls, "--model or LLM_NAME") if main_name else _Choice("", urls)
+    name = (name or "").strip() or setting("LLM_VISION_NAME")
+    own = _urls(endpoint, "--vision-endpoint") or _urls_in("LLM_VISION_ENDPOINT")
+    if name or own:
+        inherited = executor.name if executor.urls else None
+        choice = _choose(name or inherited, own or urls, "--vision-model")
+    elif executor.urls:
+        choice = _choose(executor.name, executor.urls, "--model or LLM_NAME")
+    else:
+        choice = _Choice(LOCAL_VISION_MODEL)
+    if choice.urls:
+        keys = _keys("LLM_VISION", choice.urls) + _keys("LLM", executor.urls) + _openai_keys()
+        return _remote(choice, [_key_for(url, keys) for url in choice.urls])
+
+    from .local.vision import LocalVision
+
+    threads = int(_number("TRELLIS_THREADS", 0, least=0))
+    return LocalVision(choice.name, threads=threads, announce=announce or (lambda _: None))
+
+
+def _main(model: str | None, endpoints: Sequence[str] | None) -> tuple[str | None, tuple[str, ...]]:
+    given = [endpoints] if isinstance(endpoints, str) else list(endpoints or ())
+    urls = _urls(" ".join(given), "--endpoint") or _urls_in(
+        "LLM_ENDPOINT", "OPENAI_BASE_URL", "OPENAI_API_BASE"
+    )
+    return (model or "").strip() or setting("LLM_NAME", "OPENAI_MODEL"), urls
 
 
 def _choose(name: str | None, urls: tuple[str, ...], flag: str) -> _Choice:

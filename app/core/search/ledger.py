@@ -17,7 +17,15 @@ from ..store.folder import RunStore
 from ..store.records import Spend, StopReason
 from .options import ROLES, Budget
 
-_encode = json.JSONEncoder(default=vars).encode
+
+def _fields(value: object) -> object:
+    if isinstance(value, bytes):
+        return hashlib.sha256(value).hexdigest()
+    # A message without pictures must keep the key that stored caches know it by.
+    return {name: field for name, field in vars(value).items() if field or name != "images"}
+
+
+_encode = json.JSONEncoder(default=_fields).encode
 
 
 class Cost(NamedTuple):

@@ -163,15 +163,6 @@ async def test_documents_are_read_and_code_sees_files_as_data(tmp_path):
     assert "c.pptx cannot be read offline" in refused.error
 
 
-async def test_a_picture_is_not_silently_kept_from_the_model(tmp_path):
-    (tmp_path / "cat.png").write_bytes(b"\x89PNG")
-    flow = flow_of(
-        llm("see", "What is it?", vision="start.image"), inputs={"image": "file"}, outputs={}
-    )
-    run = await run_flow(flow, {"image": tmp_path / "cat.png"}, scripted("a dog"))
-    assert "sends only text" in run.error
-
-
 async def test_a_platform_node_needs_a_fixture_only_when_it_is_reached():
     flow = flow_of(
         branch("if", "start.q", "not empty"),

@@ -1,1 +1,1 @@
-"""A model on the CPU, in this process, through llama.cpp. Needs the `local` extra."""
+"""Models on the CPU, in this process: text through llama.cpp, and vision through transformers."""

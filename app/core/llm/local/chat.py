@@ -46,22 +46,22 @@ class ChatFormat:
     def encode(self, messages: Sequence[Message]) -> list[int]:
         # A seam inside text that spells a control token keeps that text from becoming one.
         turns = [
-            {"role": m.role, "content": self._control_start.sub(rf"\g<0>{_SEAM}", m.content)}
-            for m in messages
+            Message(m.role, self._control_start.sub(rf"\g<0>{_SEAM}", m.content)) for m in messages
         ]
-        if not turns or turns[0]["role"] != "system":
+        if not turns or turns[0].role != "system":
             # Left without one, templates write a long system message of their own.
-            turns.insert(0, {"role": "system", "content": "You are a helpful assistant."})
+            turns.insert(0, Message("system", "You are a helpful assistant."))
         pieces = self._render(turns).split(_SEAM)
         tokens = [token for piece in pieces for token in self._llama.tokenize(piece)]
         if self._llama.adds_start and tokens[:1] != [self._llama.start]:
             tokens.insert(0, self._llama.start)
         return tokens
 
-    def _render(self, turns: list[dict[str, str]]) -> str:
+    def _render(self, turns: list[Message]) -> str:
         for messages in (turns, without_system(turns)):
+            spelled = [{"role": m.role, "content": m.content} for m in messages]
             try:
-                return self._template.render(messages=messages)
+                return self._template.render(messages=spelled)
             except (TemplateError, TypeError, ValueError, ArithmeticError) as error:
                 problem = error
         raise InputError(f"the model's chat template fails: {problem}")

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from typing import Any
 
 from ...common.errors import InfrastructureError, MissingExtra, require
-from ..model import Model, Reply, Request
+from ..model import Model, NoVision, Reply, Request
 
 _MOST_THREADS = 8
 
@@ -24,13 +24,18 @@ class LocalModel(Model):
         self, name: str, *, threads: int, context: int, announce: Callable[[str], None]
     ) -> None:
         self.name = name
-        self._settings = name, threads or _default_threads(), context, announce
+        self._settings = name, threads or default_threads(), context, announce
         self._worker: _Worker | None = None
 
     async def check(self) -> None:
         await asyncio.wrap_future(self._started().submit(None))
 
     async def complete(self, request: Request) -> Reply:
+        if request.images:
+            raise NoVision(
+                f"the local model {self.name} reads only text: "
+                "give --endpoint and --model for a server that has a vision model"
+            )
         reply: Reply = await asyncio.wrap_future(self._started().submit(request))
         return reply
 
@@ -139,7 +144,7 @@ def _require_extra() -> None:
         ) from error
 
 
-def _default_threads() -> int:
+def default_threads() -> int:
     """Memory, not cores, limits llama.cpp beyond a few threads, and spare ones only spin."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cores = cores or 1

@@ -16,7 +16,7 @@ from ...common.errors import TrellisError
 from ...flow.nodes import Unknown
 from ...flow.scope import Scope
 from ...flow.values import Ref
-from ...llm.model import BadReply, Model, Reply, Request, Usage
+from ...llm.model import BadReply, Model, NoVision, Reply, Request, Usage
 from ..mcp import Server, Tool, ToolFailed
 from .fixtures import names_of
 from .placeholders import paths_into, placeholder, with_fields
@@ -169,7 +169,10 @@ class Host:
     async def _complete(self, request: Request) -> Reply:
         if self.model is None:
             raise CannotRun("this node needs a model, and the run has none")
-        reply = await self.model.complete(request)
+        try:
+            reply = await self.model.complete(request)
+        except NoVision as error:
+            raise CannotRun(f"the prompt holds a picture, and {error}") from error
         self.usage += reply.usage
         return reply
 

@@ -18,7 +18,7 @@ from ..trace import NodeFailed
 
 
 class Files:
-    multimodal_send_format = "url"
+    multimodal_send_format = "base64"
 
     def __init__(self) -> None:
         self._held: dict[str, tuple[File, bytes]] = {}

@@ -1,5 +1,6 @@
 """The host's services, in the shapes that graphon's nodes call. Each serves one node."""
 
+import base64
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from graphon.model_runtime.entities.message_entities import AssistantPromptMessa
 from graphon.model_runtime.entities.model_entities import AIModelEntity
 from graphon.template_rendering import Jinja2TemplateRenderer, TemplateRenderError
 
-from ....llm.model import Message, Request
+from ....llm.model import Message, Picture, Request
 from ....llm.structured import extract_json
 from ....llm.tokens import estimate
 from ..host import Host
@@ -82,11 +83,21 @@ class Llm:
         return [{"role": m.role.value, "text": m.get_text_content()} for m in prompt_messages]
 
     def _messages(self, prompt: Sequence[PromptMessage]) -> tuple[Message, ...]:
-        parts = [part for m in prompt if isinstance(m.content, list) for part in m.content]
-        if not self.host.probing and any(part.type != "text" for part in parts):
+        return tuple(
+            Message(_ROLES.get(m.role, "user"), m.get_text_content(), self._pictures(m))
+            for m in prompt
+        )
+
+    def _pictures(self, message: PromptMessage) -> tuple[Picture, ...]:
+        parts = message.content if isinstance(message.content, list) else []
+        files = [] if self.host.probing else [part for part in parts if part.type != "text"]
+        if other := next((file for file in files if file.type != "image"), None):
             with self.host.serving(self.node):
-                raise CannotRun("the prompt holds a file, and the model client sends only text")
-        return tuple(Message(_ROLES.get(m.role, "user"), m.get_text_content()) for m in prompt)
+                raise CannotRun(
+                    f"the prompt holds the file {other.filename}, and a model is sent only text "
+                    "and pictures: read a document with a document-extractor first"
+                )
+        return tuple(Picture(file.mime_type, base64.b64decode(file.base64_data)) for file in files)
 
     def _ask(self, messages: tuple[Message, ...], schema: dict[str, Any] | None) -> Any:
         limit = int(self.parameters.get("max_tokens") or _MAX_TOKENS)
