@@ -42,7 +42,7 @@ def to_mermaid(flow: Flow) -> str:
 
     def declare(node: Node, indent: str) -> Iterator[str]:
         name = names[node.id]
-        label = f'"{_quoted(_title(node))}<br/>({_quoted(_kind(node))})"'
+        label = f'"{mermaid_text(_title(node))}<br/>({mermaid_text(_kind(node))})"'
         if body := [one for one in scope.children.get(node.id, []) if not _is_root(scope, one)]:
             yield f"{indent}subgraph {name}[{label.replace('<br/>', ' ')}]"
             for child in body:
@@ -63,10 +63,10 @@ def to_mermaid(flow: Flow) -> str:
         for end in (edge.source, edge.target):
             if end not in names:
                 names[end] = f"n{len(names) + 1}"
-                lines.append(f'  {names[end]}["{_quoted(end)}<br/>(missing)"]')
+                lines.append(f'  {names[end]}["{mermaid_text(end)}<br/>(missing)"]')
         label = _port_label(scope.nodes.get(edge.source), edge.port)
         arrow = "-.->" if edge.port == FAIL_PORT else "-->"
-        arrow += f'|"{_quoted(label)}"|' if label else ""
+        arrow += f'|"{mermaid_text(label)}"|' if label else ""
         lines.append(f"  {names[edge.source]} {arrow} {names[edge.target]}")
     return "\n".join(lines) + "\n"
 
@@ -130,7 +130,7 @@ def _test(one: Condition) -> str:
     return f"{'.'.join(one.variable.path)} {one.operator} {value}".strip()
 
 
-def _quoted(text: str) -> str:
+def mermaid_text(text: str) -> str:
     # Mermaid sets $$...$$ as mathematics even when it is escaped, so a word joiner parts the signs.
     text = re.sub(r"\$(?=\$)", "$\u2060", _NOT_TEXT.sub(" ", text))
     return _MERMAID_SYNTAX.sub(lambda found: f"#{ord(found[0])};", text)
