@@ -13,8 +13,12 @@ class Brief:
     does: str = ""
     branches: Mapping[str, str] = field(default_factory=dict)
     """For a branching node, when each port is taken."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """For an end, the kind of each output by name. With none, it gives what reaches it."""
     fault: str = ""
     """What was wrong with the settings that it has now."""
+    change: str = ""
+    """What its user wants changed in the settings that it has now. The rest must stay."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Draft:
     flow: Flow
     briefs: Mapping[str, Brief] = field(default_factory=dict)
     """By id, the nodes to fill. The others stay as they are."""
-    outputs: Mapping[str, str] = field(default_factory=dict)
-    """The kind of each result that a briefed end must give, by name."""
     notes: tuple[str, ...] = ()
     """Choices made for the user, who should be told of them."""
+    exact: bool = False
+    """Whether the user drew the structure, so that no step is added unless it must be."""

@@ -1,0 +1,57 @@
+"""Asking the writer for a typed reply, some of whose fields may only be chosen from a list."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from ...llm.model import Message, Model, Request
+from ...llm.structured import ask_for, unfence
+
+R = TypeVar("R", bound=BaseModel)
+
+_RETRY_TEMPERATURE = 0.5
+_LOCAL_ROOM, _ROOM = 700, 4000
+
+
+def one_of(choices: Iterable[str]) -> Any:
+    """The type of a choice. A generic reply type that is given it can neither ask for another
+    value nor accept one, so a server that ignores schemas is held to it too."""
+    return Literal[tuple(dict.fromkeys(choices))]  # type: ignore[misc]
+
+
+@dataclass(frozen=True)
+class Asker:
+    model: Model
+    attempt: int = 0
+    """Counts from 0. Later attempts sample, or they would repeat the first."""
+
+    @property
+    def _temperature(self) -> float:
+        return _RETRY_TEMPERATURE if self.attempt else 0.0
+
+    @property
+    def _room(self) -> int:
+        return _LOCAL_ROOM if self.model.local else _ROOM
+
+    async def ask(
+        self,
+        reply_type: type[R],
+        messages: Sequence[Message],
+        validate: Callable[[R], object] | None = None,
+    ) -> R:
+        return await ask_for(
+            self.model,
+            reply_type,
+            messages,
+            validate=validate,
+            max_tokens=self._room,
+            temperature=self._temperature,
+            sample=self.attempt,
+        )
+
+    async def code(self, messages: Sequence[Message]) -> str:
+        """As plain text, since small models lose their way in escaped code."""
+        request = Request(tuple(messages), None, self._room, self._temperature, self.attempt)
+        return unfence((await self.model.complete(request)).text)
