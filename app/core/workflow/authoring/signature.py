@@ -23,6 +23,10 @@ _EMPTY_WORDS = re.compile(
     r"whatever|stuff|things?|works?|workflows?|flows?|pipeline|app|agent|bot|ai|llm|dify|coze|"
     r"hi|hello|test)\b|工作流|帮我|给我|一个|一下|随便|创建|生成|东西|应用|改进|优化|[请做个的好点写吧更]"
 )
+_OF_INPUTS = re.compile(r"input|upload|provide|user|输入|上传|提供|用户", re.IGNORECASE)
+_OF_OUTPUTS = re.compile(
+    r"output|return|also|export|file|输出|返回|导出|文件|还要|同时", re.IGNORECASE
+)
 
 
 class _Input(BaseModel):
@@ -37,7 +41,7 @@ class _Output(BaseModel):
 
 class _Variables(BaseModel):
     inputs: Annotated[list[_Input], Field(max_length=12)]
-    outputs: Annotated[list[_Output], Field(min_length=1, max_length=12)]
+    outputs: Annotated[list[_Output], Field(max_length=12)]
 
 
 class _Reading(BaseModel):
@@ -94,8 +98,29 @@ async def read_request(asker: Asker, request: str) -> tuple[str, Signature]:
 
 
 async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
+    """Small models rename and drop variables unasked, so a difference needs grounds in `change`."""
     messages = [
         Message("system", prompt(__file__, "resignature")),
         Message("user", f"{now}\nChange: {change}"),
     ]
-    return _signature(await asker.ask(_Variables, messages))
+    read = _signature(await asker.ask(_Variables, messages, lambda r: _require_names(r, change)))
+    return Signature(
+        read.inputs if _speaks_of(change, _OF_INPUTS, now.inputs, read.inputs) else now.inputs,
+        read.outputs
+        if read.outputs and _speaks_of(change, _OF_OUTPUTS, now.outputs, read.outputs)
+        else now.outputs,
+    )
+
+
+def _speaks_of(
+    change: str, cues: re.Pattern[str], now: Mapping[str, str], read: Mapping[str, str]
+) -> bool:
+    differing = {word for pair in now.items() ^ read.items() for word in pair} - {"text"}
+    said = set(re.findall(r"[a-z0-9]+", change.lower()))
+    is_named = any(set(word.lower().split("_")) <= said for word in differing)
+    return is_named or bool(cues.search(change)) or not _is_known_language(change)
+
+
+def _is_known_language(text: str) -> bool:
+    """The cues are English and Chinese. In any other language the model's word is taken."""
+    return not re.search(r"(?![\u4e00-\u9fff])[^\W\x00-\x7f]", text)

@@ -7,7 +7,7 @@ from pydantic import Field, create_model
 
 from ....flow import nodes
 from ....flow.parts import Parameter
-from ....flow.references import fresh_name
+from ....flow.references import fresh_name, uses
 from ....flow.scope import Scope
 from ....flow.values import Ref
 from ..asking import one_of
@@ -130,19 +130,18 @@ async def _options(slot: Slot, name: str, kind: str, count: int) -> list[Variabl
 
 
 async def _bind(slot: Slot, options: dict[str, list[Variable]], taken: set[Ref]) -> dict[str, Ref]:
-    """By name where a step has the output's, by position where only one is left, or by asking."""
+    """The last result if no step works on it, or one of the output's name, or else by asking."""
     bound: dict[str, Ref] = {}
-    scope, is_asked = slot.canvas.scope, bool(slot.brief.fault)
-    read = used(scope)
-    for name, found in options.items():
-        rivals = sum(other == found for other in options.values())
-        spare = [one for one in found if one.ref not in read]
-        if len(found) == 1 or (not is_asked and rivals == 1 and spare):
-            bound[name] = (spare or found)[-1].ref
-        elif not is_asked and name in by_name(found):
-            bound[name] = by_name(found)[name].ref
-        elif not is_asked and rivals == 1 and not taken:
+    scope = slot.canvas.scope
+    working = (n for n in scope.nodes.values() if not isinstance(n, nodes.MarkdownExporter))
+    worked_on = {use.ref for node in working for use in uses(node)}
+    for name, found in options.items() if not slot.brief.fault else ():
+        is_alone = sum(other == found for other in options.values()) == 1
+        is_last = is_alone and found[-1].ref not in worked_on
+        if is_last and not (taken and name in by_name(found)):
             bound[name] = found[-1].ref
+        elif name in by_name(found):
+            bound[name] = by_name(found)[name].ref
     taken = taken | set(bound.values())
     left = {
         name: [one for one in found if one.ref not in taken] or found

@@ -29,7 +29,8 @@ async def aggregator(slot: Slot, node: nodes.Aggregator) -> nodes.Aggregator:
     refs = [*node.variables, *(ref for ref in refs if not _is_covered(scope, ref, node.variables))]
     has_bare_branch = any(len(scope.nodes[e.source].ports()) > 1 for e in scope.incoming[node.id])
     if has_bare_branch or not refs:
-        refs += [one.ref for one in slot.offered(lambda one: one.type == kind)[-1:]]
+        before = slot.offered(lambda one: one.type == kind and one.ref.variable != "class_name")
+        refs += [one.ref for one in before[-1:]]
     # The first that has a value wins, so one that every run sets must come last.
     refs.sort(key=lambda ref: ref.node in scope.nodes and not scope.may_skip(ref.node, node.id))
     if not refs:

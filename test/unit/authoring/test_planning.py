@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from app.core.common.errors import InputError
+from app.core.flow.checks import check
+from app.core.workflow.authoring import library
+from app.core.workflow.authoring.plan import Plan
+from support.fakes import text_of
+from support.flows import SAMPLE
+from support.writers import author, question, step, variables, writer
+
+SIGNATURE = variables({"topic": "text"}, {"poem": "text"}, "Poem")
+ONE_STEP = {"steps": [step("llm", "poem")]}
+
+
+@pytest.mark.parametrize("text", ["", " \n", "make me a good workflow", "?!", "帮我做一个工作流"])
+async def test_an_empty_or_vague_request_costs_no_token(text):
+    model = writer()
+    with pytest.raises(InputError, match=r"request is (empty|too vague.*): say what goes in"):
+        await author(model).new(text)
+    assert not model.requests
+
+
+async def test_a_request_in_which_the_model_finds_no_job_is_vague():
+    with pytest.raises(InputError, match="too vague"):
+        await author(writer(title=variables({}, {}, ""))).new("Purple monkey dishwasher")
+
+
+async def test_the_nearest_template_is_the_last_example():
+    model = writer(title=SIGNATURE, steps=ONE_STEP)
+    await author(model).outline("Search the web for news of a comet, and report")
+    example = json.loads(model.requests[-1].messages[-2].content)
+    assert "google-search" in [one["type"] for one in example["steps"]]
+
+
+async def test_a_users_export_is_a_template_too():
+    model = writer(title=SIGNATURE, steps=ONE_STEP)
+    catalogs = [SAMPLE.parents[2] / "examples" / "reviews.flow.yml"]
+    await author(model, catalogs=catalogs).outline("Review tally: label reviews and count labels")
+    example = json.loads(model.requests[-1].messages[-2].content)["steps"]
+    assert [one["type"] for one in example] == ["code", "if-else"]
+    assert example[1]["branches"][0]["steps"][0]["steps"][0]["name"] == "label"
+
+
+async def test_a_name_in_the_request_is_insisted_on():
+    named = variables({"topic": "text"}, {"verse": "text"}, "Poem")
+    model = writer(title=[SIGNATURE, named], steps=ONE_STEP)
+    plan = await author(model).outline("Write a poem (variable verse) on a topic")
+    assert plan.outputs == {"verse": "text"}
+    assert "verse must be among" in text_of(model.requests[1])
+
+
+async def test_a_branch_that_writes_gets_the_file_that_its_fellow_has():
+    ways = [
+        {"when": "a", "steps": [step("llm", "a"), step("markdown-exporter", "file")]},
+        {"when": "b", "steps": [step("llm", "b")]},
+        {"when": "c", "steps": [step("template-transform", "c")]},
+    ]
+    model = writer(title=SIGNATURE, steps={"steps": [step("if-else", "fork", branches=ways)]})
+    plan = await author(model).outline("Write a poem")
+    last = [branch.steps[-1].type for branch in plan.steps[0].branches]
+    assert last == ["markdown-exporter", "markdown-exporter", "template-transform"]
+
+
+@pytest.mark.parametrize("entry", library.entries(), ids=lambda entry: entry.name)
+async def test_every_template_fills_to_a_sound_flow_with_its_signature(entry):
+    plan = entry.data["plan"]
+    model = writer(
+        method={"method": "get", "url": [{"text": "", "variable": "url"}], "body": ""},
+        items={"items": "plants", "operator": "", "value": "", "order": "asc", "limit": 5},
+        source={
+            "source": next(iter(plan.inputs)) + "_text" * ("document" in plan.inputs.values()),
+            "fields": [{"name": "plants", "type": "list", "about": "the plants"}],
+        },
+    )
+    done = await author(model, attempts=1).new("", plan)
+    assert (done.review.faults, check(done.review.flow)) == ((), [])
+    found = library.signature_of(done.review.flow)
+    assert (found.inputs, found.outputs) == (plan.inputs, plan.outputs)
+    assert "steps" not in map(question, model.requests)
+
+
+async def test_a_plan_that_names_an_unknown_tool_is_refused():
+    plan = Plan(steps=[step("tool", "x", tool="acme/post")], outputs={"x": "text"})
+    with pytest.raises(InputError, match="the tool acme/post: give its --catalog"):
+        await author(writer()).new("", plan)
