@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from ..common.errors import InputError
 from ..common.tables import column_key
 from .model import Row
+from .render import render_inputs
 
 FORMAT_VERSION = 1
 
@@ -33,9 +34,17 @@ _NAMES = {
 _ANSWERING = frozenset({"verifier", "answer", "cypher"})
 
 
-def find_fields(names: Iterable[str]) -> dict[str, str]:
-    """For each field of a row that is there, the name that it goes by."""
-    keys = {column_key(name).strip(":：*"): name for name in names}
+def find_inputs(names: Collection[str], inputs: Iterable[str]) -> dict[str, str]:
+    """For each of a flow's inputs that is there, the name that it goes by."""
+    keys = {column_key(name): name for name in names}
+    found = {one: one if one in names else keys.get(column_key(one)) for one in inputs}
+    return {one: name for one, name in found.items() if name}
+
+
+def find_fields(names: Collection[str], inputs: Iterable[str] = ()) -> dict[str, str]:
+    """For each field of a row that is there, the name that it goes by. Inputs come first."""
+    taken = find_inputs(names, inputs).values()
+    keys = {column_key(name).strip(":：*"): name for name in names if name not in taken}
     fields = {}
     for field, usual in _NAMES.items():
         if name := next((keys[key] for key in usual if key in keys), None):
@@ -47,18 +56,31 @@ def find_fields(names: Iterable[str]) -> dict[str, str]:
     return fields
 
 
-def missing_field(names: Iterable[str]) -> str | None:
-    fields = find_fields(names)
-    if "task" not in fields:
-        return "task (or question)"
+def has_task(names: Collection[str], inputs: Sequence[str] = ()) -> bool:
+    return bool(find_inputs(names, inputs)) or "task" in find_fields(names)
+
+
+def _task_names(inputs: Sequence[str]) -> str:
+    return f"task (or {', '.join(['question', *(one for one in inputs if '.' not in one)])})"
+
+
+def missing_field(names: Collection[str], inputs: Sequence[str] = ()) -> str | None:
+    fields = find_fields(names, inputs)
+    if not has_task(names, inputs):
+        return _task_names(inputs)
     return None if _ANSWERING & fields.keys() else "verifier (or answer, expected or cypher)"
 
 
-def to_row(record: Mapping[str, Any], place: str) -> Row:
-    names = find_fields(record)
+def to_row(record: Mapping[str, Any], place: str, inputs: Sequence[str] = ()) -> Row:
+    if inputs and isinstance(record.get("inputs"), dict) and "inputs" not in inputs:
+        record = {**record, **record["inputs"]}
+    names = find_fields(record, inputs)
     fields = {field: record[name] for field, name in names.items() if not _blank(record[name])}
+    columns = find_inputs(record, inputs)
+    if given := {one: record[name] for one, name in columns.items() if not _blank(record[name])}:
+        fields = {"task": render_inputs(given), **fields, "inputs": given}
     if "task" not in fields:
-        raise InputError(f"{place}: the row has no task (or question)")
+        raise InputError(f"{place}: the row has no {_task_names(inputs)}")
     if not _ANSWERING & fields.keys():
         raise InputError(f"{place}: the row has no verifier (or answer, expected or cypher)")
     kind = column_key(str(fields.get("task_subtype")))

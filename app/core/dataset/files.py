@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..common.documents import parse_json
 from ..common.errors import InputError
 from ..common.files import MIB, read_text, write_atomic
 from ..common.tables import column_key
-from .columns import FORMAT_VERSION, as_typed, check_version, find_fields, to_row
+from .columns import FORMAT_VERSION, as_typed, check_version, has_task, to_row
 from .model import Row, WorkflowTrainDataset
 from .sheets import read_sheet, sheet_content
 
@@ -21,15 +22,18 @@ _SPREADSHEETS_NOT_WRITTEN = (".xls", ".xlsm", ".ods")
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
-def read_dataset(path: Path | str) -> WorkflowTrainDataset:
-    """The rows of a JSON, JSON Lines, CSV, TSV or xlsx file."""
+def read_dataset(path: Path | str, inputs: Sequence[str] = ()) -> WorkflowTrainDataset:
+    """The rows of a JSON, JSON Lines, CSV, TSV or xlsx file.
+
+    Columns that are named as one of a flow's `inputs` go to each row's `inputs`.
+    """
     path = Path(path)
     suffix = path.suffix.lower()
     text = "" if suffix in (*_SHEETS, ".xlsm") else read_text(path, limit=MAX_DATASET_BYTES)
     if suffix in (".json", *_LINES) or re.match(r"\s*[\[{]", text):
-        dataset = _from_lines(text, path) if _is_lines(text, suffix) else _from_json(text, path)
+        dataset = (_from_lines if _is_lines(text, suffix) else _from_json)(text, path, inputs)
     else:
-        dataset = read_sheet(path, MAX_DATASET_BYTES)
+        dataset = read_sheet(path, MAX_DATASET_BYTES, inputs)
     if not dataset.data:
         raise InputError(f"{path}: the dataset has no rows")
     return dataset
@@ -61,29 +65,29 @@ def _is_lines(text: str, suffix: str) -> bool:
     return suffix in _LINES or (first.rstrip().endswith("}") and rest.lstrip().startswith("{"))
 
 
-def _from_lines(text: str, path: Path) -> WorkflowTrainDataset:
+def _from_lines(text: str, path: Path, inputs: Sequence[str]) -> WorkflowTrainDataset:
     rows = [
-        _row(parse_json(line, str(path), first_line=number), f"{path}, line {number}")
+        _row(parse_json(line, str(path), first_line=number), f"{path}, line {number}", inputs)
         for number, line in enumerate(text.split("\n"), 1)
         if line.strip()
     ]
     return WorkflowTrainDataset(name=path.stem, data=rows)
 
 
-def _from_json(text: str, path: Path) -> WorkflowTrainDataset:
+def _from_json(text: str, path: Path, inputs: Sequence[str]) -> WorkflowTrainDataset:
     document = parse_json(text, str(path))
     about: dict[str, Any] = {}
     records = document
     if isinstance(document, dict):
         about = {column_key(key): value for key, value in document.items()}
         check_version(about.get("formatversion", FORMAT_VERSION), str(path))
-        records = about.get("data", [document] if "task" in find_fields(document) else None)
+        records = about.get("data", [document] if has_task(document, inputs) else None)
     if not isinstance(records, list):
         raise InputError(f"{path}: a dataset is a list of rows, or an object with one under 'data'")
     rows = []
     for at, record in enumerate(records):
         try:
-            rows.append(_row(record, f"row {at + 1}"))
+            rows.append(_row(record, f"row {at + 1}", inputs))
         except InputError as error:
             line = _line_of_row(text, at, bare=records is document)
             raise InputError(f"{path}, line {line}, {error}") from error
@@ -91,10 +95,10 @@ def _from_json(text: str, path: Path) -> WorkflowTrainDataset:
     return WorkflowTrainDataset(name=name or path.stem, task_desc=task_desc, data=rows)
 
 
-def _row(record: Any, place: str) -> Row:
+def _row(record: Any, place: str, inputs: Sequence[str]) -> Row:
     if not isinstance(record, dict):
         raise InputError(f"{place}: a row is an object with a task, not {json.dumps(record):.40}")
-    return to_row(as_typed(record), place)
+    return to_row(as_typed(record), place, inputs)
 
 
 def _line_of_row(text: str, index: int, *, bare: bool) -> int:

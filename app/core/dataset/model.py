@@ -1,10 +1,11 @@
 """Rows and datasets."""
 
 import hashlib
+import json
 import re
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_serializer, model_validator
 
 from .render import render_rows, render_value
 
@@ -42,6 +43,12 @@ class Row(BaseModel):
     """What answers the task, where Cypher cannot."""
     group: str | None = None
     """Rows of one group (one sampled subgraph) stay in one split."""
+    inputs: dict[str, Any] = {}
+    """For a flow: the values of its inputs, by name."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty_inputs(self, dump: Any) -> Any:
+        return {key: value for key, value in dump(self).items() if value or key != "inputs"}
 
     @model_validator(mode="before")
     @classmethod
@@ -81,7 +88,8 @@ class Row(BaseModel):
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(f"{self.task}\0{self.verifier}".encode()).hexdigest()[:12]
+        given = f"\0{json.dumps(self.inputs, sort_keys=True)}" if self.inputs else ""
+        return hashlib.sha256(f"{self.task}\0{self.verifier}{given}".encode()).hexdigest()[:12]
 
 
 class WorkflowTrainDataset(BaseModel):

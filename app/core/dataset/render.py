@@ -1,7 +1,7 @@
 """Result rows in words: a row's verifier, and what a workflow says when a query is its answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 # Best first: a name, then a title, then a key such as `code`, `id` or `accountId`.
@@ -45,6 +45,13 @@ def render_value(value: Any) -> str:
         case dict():
             return ", ".join(f"{key}: {render_value(item)}" for key, item in value.items())
     return str(value)
+
+
+def render_inputs(inputs: Mapping[str, Any]) -> str:
+    """A flow's inputs as a task: one as it is, and several as one line each."""
+    named = len(inputs) > 1
+    lines = (f"{name}: " * named + render_value(value) for name, value in inputs.items())
+    return re.sub(r"\r\n?", "\n", "\n".join(lines)).strip()
 
 
 def naming_keys(properties: dict[str, Any]) -> list[str]:

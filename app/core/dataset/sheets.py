@@ -4,13 +4,22 @@ import csv
 import io
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from ..common.documents import parse_json
 from ..common.errors import InputError
 from ..common.tables import Table, column_key, read_table
-from .columns import FORMAT_VERSION, as_typed, check_version, find_fields, missing_field, to_row
+from .columns import (
+    FORMAT_VERSION,
+    as_typed,
+    check_version,
+    find_fields,
+    has_task,
+    missing_field,
+    to_row,
+)
 from .model import Row, WorkflowTrainDataset
 
 _ROW_COLUMNS = (
@@ -37,10 +46,10 @@ _COMMA_EITHER_WAY = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计")
 
 
-def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
-    table = read_table(path, is_header=lambda cells: "task" in find_fields(cells), limit=limit)
-    _check_header(table)
-    fields = find_fields(table.header)
+def read_sheet(path: Path, limit: int, inputs: Sequence[str] = ()) -> WorkflowTrainDataset:
+    table = read_table(path, is_header=lambda cells: has_task(cells, inputs), limit=limit)
+    _check_header(table, inputs)
+    fields = find_fields(table.header, inputs)
     about = [table.column(name) for name in _DATASET_COLUMNS]
     is_export = about[-1] is not None
     records = list(table.rows)
@@ -71,18 +80,19 @@ def read_sheet(path: Path, limit: int) -> WorkflowTrainDataset:
                 record[column] = _with_plain_number(text, decimal_comma=uses_commas)
             else:
                 record[column] = text
-        if not is_export and column_key(task := record[fields["task"]]).rstrip(":") in _TOTALS:
+        task = record[fields["task"]] if "task" in fields else ""
+        if not is_export and column_key(task).rstrip(":") in _TOTALS:
             raise InputError(f"{place}: {task!r} looks like a row of totals; remove it")
-        rows.append(to_row(record if is_export else as_typed(record), place))
+        rows.append(to_row(record if is_export else as_typed(record), place, inputs))
     return WorkflowTrainDataset(name=name or path.stem, task_desc=task_desc, data=rows)
 
 
-def _check_header(table: Table) -> None:
-    if missing := missing_field(table.header):
+def _check_header(table: Table, inputs: Sequence[str]) -> None:
+    if missing := missing_field(table.header, inputs):
         found = ", ".join(repr(name[:30]) for name in table.header[:12])
         raise table.error(table.header_line, f"no column is named {missing}; found {found}")
     keys = [column_key(name) for name in table.header]
-    for name in find_fields(table.header).values():
+    for name in (*find_fields(table.header, inputs).values(), *inputs):
         if keys.count(column_key(name)) > 1:
             raise table.error(table.header_line, f"two columns are named {name!r}")
 
