@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from ..common.documents import parse_yaml
 from ..common.errors import InputError
 from ..common.files import read_text
+from ..store.folder import WINNERS
 from . import instruction
 from .checks import require_sound
 from .system import Action, AgentSystem, Expert, Operator, Settings, Tool, fresh_id
@@ -42,7 +43,7 @@ def read_system(path: Path) -> AgentSystem:
 
 def workflow_in(folder: Path) -> Path | None:
     """The winner in a run's folder, or the workflow in a round's."""
-    files = (folder / name for name in ("workflow.yml", "workflow.yaml"))
+    files = (folder / name for name in (*WINNERS, "workflow.yaml"))
     return next((file for file in files if file.is_file()), None)
 
 

@@ -1,7 +1,8 @@
 """trellis compare"""
 
+from . import flow_options as f
 from . import options as o
-from .output import emit_json, note, say
+from .output import emit_json, say
 
 
 def command(
@@ -14,6 +15,10 @@ def command(
     allow_writes: o.AllowWrites = False,
     allow_tool: o.AllowTool = None,
     scorer: o.ScorerName = None,
+    output: f.Output = None,
+    fixtures: f.Fixtures = None,
+    allow_host: f.AllowHost = None,
+    env: f.Env = None,
     endpoint: o.Endpoint = None,
     model: o.ModelName = None,
     judge_model: o.JudgeModel = None,
@@ -22,40 +27,29 @@ def command(
     json: o.Json = False,
 ) -> None:
     """Score two workflows on the same rows: B's gain over A, with a paired 95% interval."""
-    import asyncio
-
-    from ..common.errors import InfrastructureError
-    from ..llm.roles import open_models
     from ..search.interval import held_out
-    from .inputs import dataset_of, graph_of, system_of
     from .summary import levels_table, points
-    from .trials import score_all
+    from .trials import Setup, score_all
 
-    systems = [system_of(path, allow_tool) for path in (a, b)]
-    models = open_models(
-        endpoints=endpoint,
+    setup = Setup(
+        dataset=dataset,
+        graph=graph,
+        exclude=exclude,
+        query_timeout=query_timeout,
+        allow_writes=allow_writes,
+        allow_tool=allow_tool,
+        scorer=scorer,
+        flow=f.FlowOptions(output, fixtures, allow_host, env),
+        endpoint=endpoint,
         model=model,
         judge_model=judge_model,
         judge_endpoint=judge_endpoint,
         concurrency=concurrency,
-        announce=note,
     )
-    with graph_of(graph, exclude, query_timeout, allow_writes) as db:
-        rows = dataset_of(dataset, db).data
-        scoring = score_all(
-            systems,
-            rows,
-            db,
-            models,
-            scorer=scorer,
-            allow_tools=allow_tool or (),
-            concurrency=concurrency,
-        )
-        outcomes, spend = asyncio.run(scoring)
+    scores = score_all([a, b], setup)
+    rows, outcomes, spend = scores.dataset.data, scores.outcomes, scores.spend
     first, second = ([out.score if out else None for out in side] for side in outcomes)
-    found = held_out(list(zip(rows, first, second, strict=True)), same=systems[0] == systems[1])
-    if not found.rows:
-        raise InfrastructureError("the judge gave no readable verdict on any row")
+    found = held_out(list(zip(rows, first, second, strict=True)), same=scores.same)
     costs = [round(sum(out.tokens for out in side if out) / len(rows)) for side in outcomes]
     if json:
         figures = found.model_dump(mode="json", exclude={"verdict", "significant"})

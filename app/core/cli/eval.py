@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from . import flow_options as f
 from . import options as o
 from .output import emit_json, note, say, table
 
@@ -22,6 +23,10 @@ def command(
     allow_writes: o.AllowWrites = False,
     allow_tool: o.AllowTool = None,
     scorer: o.ScorerName = None,
+    output: f.Output = None,
+    fixtures: f.Fixtures = None,
+    allow_host: f.AllowHost = None,
+    env: f.Env = None,
     endpoint: o.Endpoint = None,
     model: o.ModelName = None,
     judge_model: o.JudgeModel = None,
@@ -30,44 +35,35 @@ def command(
     json: o.Json = False,
 ) -> None:
     """Score a workflow on a dataset."""
-    import asyncio
     from statistics import fmean
 
-    from ..common.errors import InfrastructureError, InputError
+    from ..common.errors import InputError
     from ..common.files import write_atomic
-    from ..llm.roles import open_models
-    from .inputs import dataset_of, graph_of, system_of
     from .junit import junit as as_junit
-    from .trials import score_all
+    from .trials import Setup, score_all
 
     if junit and (junit.is_dir() or junit.resolve() in (workflow.resolve(), dataset.resolve())):
         raise InputError(f"{junit}: --junit needs a file of its own")
-    system = system_of(workflow, allow_tool)
-    models = open_models(
-        endpoints=endpoint,
+    setup = Setup(
+        dataset=dataset,
+        graph=graph,
+        exclude=exclude,
+        query_timeout=query_timeout,
+        allow_writes=allow_writes,
+        allow_tool=allow_tool,
+        scorer=scorer,
+        flow=f.FlowOptions(output, fixtures, allow_host, env),
+        endpoint=endpoint,
         model=model,
         judge_model=judge_model,
         judge_endpoint=judge_endpoint,
         concurrency=concurrency,
-        announce=note,
     )
-    with graph_of(graph, exclude, query_timeout, allow_writes) as db:
-        data = dataset_of(dataset, db)
-        scoring = score_all(
-            [system],
-            data.data,
-            db,
-            models,
-            scorer=scorer,
-            allow_tools=allow_tool or (),
-            concurrency=concurrency,
-        )
-        [outcomes], spend = asyncio.run(scoring)
+    scores = score_all([workflow], setup)
+    data, [outcomes], spend = scores.dataset, scores.outcomes, scores.spend
     if junit:
         write_atomic(junit, as_junit(data.name, data.data, outcomes))
     scored = [(row, outcome) for row, outcome in zip(data.data, outcomes, strict=True) if outcome]
-    if not scored:
-        raise InfrastructureError("the judge gave no readable verdict on any row")
     score, unscored = fmean(outcome.score for _, outcome in scored), len(outcomes) - len(scored)
     levels = {
         level: [outcome.score for row, outcome in scored if row.level == level]

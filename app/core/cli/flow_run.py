@@ -25,6 +25,10 @@ _NOT_REAL = "This was a probe, not a real run: no model, tool or host was called
 AllowHost = Annotated[
     list[str] | None, Option(help="A host that HTTP nodes may reach. Repeatable.")
 ]
+Env = Annotated[
+    list[str] | None,
+    Option(help="NAME=VALUE for the flow's environment, or NAME to take it from yours."),
+]
 Fixtures = Annotated[
     Path | None, Option(help="YAML or JSON: outputs, by node id, title or tool name.")
 ]
@@ -36,10 +40,7 @@ def run(
         list[str] | None,
         Option("--input", help="NAME=VALUE; for a file, its path. A chat's message is `query`."),
     ] = None,
-    env: Annotated[
-        list[str] | None,
-        Option(help="NAME=VALUE for the flow's environment, or NAME to take it from yours."),
-    ] = None,
+    env: Env = None,
     allow_host: AllowHost = None,
     fixtures: Fixtures = None,
     mcp: Annotated[
@@ -62,9 +63,9 @@ def run(
 
     flow = read_flow(file)
     require_engine()
-    given = _inputs(inputs or []) | _environment(env or [])
+    given = _inputs(inputs or []) | environment_of(env or [])
     access = replace(access_of(allow_host, fixtures), seconds=timeout)
-    warnings = _warnings(flow, access)
+    warnings = warnings_of(flow, access)
     for warning in warnings:
         note(f"warning: {warning}")
     if probe:
@@ -127,7 +128,7 @@ def _inputs(pairs: list[str]) -> dict[str, Any]:
     return {name: found[0] if len(found) == 1 else tuple(found) for name, found in values.items()}
 
 
-def _environment(pairs: list[str]) -> dict[str, str]:
+def environment_of(pairs: list[str]) -> dict[str, str]:
     values = {}
     for pair in pairs:
         name, equals, value = pair.partition("=")
@@ -137,7 +138,7 @@ def _environment(pairs: list[str]) -> dict[str, str]:
     return values
 
 
-def _warnings(flow: "Flow", access: "Access") -> list[str]:
+def warnings_of(flow: "Flow", access: "Access") -> list[str]:
     """What would make a result misleading: the engine takes a dangling variable for empty."""
     from ..flow.checks import check
     from ..platforms.coze import approximations

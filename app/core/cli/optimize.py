@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from . import flow_options as f
 from . import options as o
 from .output import note
 
@@ -21,7 +22,9 @@ def command(
         Literal["query", "non-query", "mixed"],
         Option(help="For --task: questions, write tasks or both."),
     ] = "query",
-    template: Annotated[Path | None, Option(help="The workflow to start from.")] = None,
+    template: Annotated[
+        Path | None, Option(help="The workflow to start from: agent YAML, or a Dify or Coze flow.")
+    ] = None,
     rounds: Annotated[int, Option(min=1, help="The most rounds. The first is the template.")] = 12,
     grain: Annotated[
         list[str] | None,
@@ -37,23 +40,14 @@ def command(
     allow_writes: o.AllowWrites = False,
     allow_tool: o.AllowTool = None,
     scorer: o.ScorerName = None,
-    budget_tokens: Annotated[
-        int | None, Option(help="A hard cap.", rich_help_panel=_BUDGET)
-    ] = None,
-    budget_usd: Annotated[
-        float | None, Option(help="A hard cap. It needs --price.", rich_help_panel=_BUDGET)
-    ] = None,
-    budget_minutes: Annotated[
-        float | None, Option(help="A hard cap.", rich_help_panel=_BUDGET)
-    ] = None,
-    price: Annotated[
-        list[str] | None,
-        Option(
-            metavar="IN,OUT",
-            help="Dollars a million prompt and reply tokens. For another role: judge=IN,OUT.",
-            rich_help_panel=_BUDGET,
-        ),
-    ] = None,
+    output: f.Output = None,
+    fixtures: f.Fixtures = None,
+    allow_host: f.AllowHost = None,
+    env: f.Env = None,
+    budget_tokens: o.BudgetTokens = None,
+    budget_usd: o.BudgetUsd = None,
+    budget_minutes: o.BudgetMinutes = None,
+    price: o.Prices = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Estimate the spend, and stop.", rich_help_panel=_BUDGET)
     ] = False,
@@ -70,16 +64,23 @@ def command(
     json: o.Json = False,
 ) -> None:
     """Search for a better workflow, and test it on held-out rows."""
+    from functools import partial
+
     from ..agents.system import CYPHER_TOOL
     from ..common.errors import InputError
     from ..llm.roles import open_models
     from ..scoring.custom import load_scorer
     from ..search.options import Budget, Options
+    from ..workflow.workflow_generator.flow_search.optimization import FlowOptimization
     from ..workflow.workflow_generator.mcts_workflow_generator import optimization, templates
     from ..workflow.workflow_generator.mcts_workflow_generator.evaluator import LLMEvaluator
     from . import searching
+    from .flow_rows import flow_in, open_trials, refuse_options
     from .inputs import dataset_of, graph_of, system_of
 
+    reading = flow_in(template.expanduser()) if template else None
+    if reading and dataset is None:
+        raise InputError("a flow is optimized on rows of your own: give --dataset")
     if dataset is None and not (task or "").strip():
         raise InputError("the task is empty: give --task with a sentence on the job, or --dataset")
     if dataset is None and graph is None:
@@ -87,6 +88,38 @@ def command(
     if resume and out is None:
         raise InputError("--resume needs --out, the folder of the run to continue")
     budget = Budget(budget_tokens, budget_usd, budget_minutes, searching.prices(price or ()))
+    options = Options(rounds=rounds, seed=seed, concurrency=concurrency)
+    models = partial(
+        open_models,
+        endpoints=endpoint,
+        model=model,
+        optimizer_model=optimizer_model,
+        optimizer_endpoint=optimizer_endpoint,
+        judge_model=judge_model,
+        judge_endpoint=judge_endpoint,
+        concurrency=concurrency,
+        announce=note,
+    )
+
+    def search(plan: searching.Plan, rows: searching.Rows) -> None:
+        if task and not isinstance(rows, searching.Wanted):
+            rows = rows.model_copy(update={"task_desc": task})
+        if dry_run:
+            searching.estimate(plan, rows, json)
+        else:
+            folder = out or optimization.new_run_folder(_WORKSPACE, rows.name)
+            searching.run(plan, rows, models(), folder, resume=resume, json=json)
+
+    flow_options = f.FlowOptions(output, fixtures, allow_host, env)
+    if reading and dataset:
+        given = {"graph": graph, "grain": grain, "allow_tool": allow_tool}
+        refuse_options(given | {"executor ray": executor == "ray"}, "a flow")
+        trials, rows = open_trials(reading, dataset, flow_options, scorer)
+        search(FlowOptimization(trials, reading.format, options, budget), rows)
+        if trials.vault and not dry_run:
+            note("warning: the winner's file holds the template's secrets, so keep it private")
+        return
+    refuse_options(vars(flow_options), "an agent workflow")
     default = templates.PLAIN_TEMPLATE if graph is None else templates.GRAPH_TEMPLATE
     system = system_of(templates.find_template(template or default), allow_tool)
     if graph and not any(tool.name == CYPHER_TOOL for tool in system.tools):
@@ -101,31 +134,15 @@ def command(
         plan = optimization.Optimization(
             system,
             db,
-            Options(rounds=rounds, seed=seed, concurrency=concurrency),
+            options,
             budget,
             optimization.parse_grain(grain),
             evaluator=LLMEvaluator(load_scorer(scorer) if scorer else None),
             allow_tools=allow_tool or (),
             executor=elsewhere,
         )
-        rows: searching.Rows
         if dataset is None:
-            rows = searching.Wanted(searching.name_of(graph or ""), task or "", size, strategy)
+            name = searching.name_of(graph or "")
+            search(plan, searching.Wanted(name, task or "", size, strategy))
         else:
-            rows = dataset_of(dataset, db)
-            rows = rows.model_copy(update={"task_desc": task or rows.task_desc})
-        if dry_run:
-            searching.estimate(plan, rows, json)
-            return
-        models = open_models(
-            endpoints=endpoint,
-            model=model,
-            optimizer_model=optimizer_model,
-            optimizer_endpoint=optimizer_endpoint,
-            judge_model=judge_model,
-            judge_endpoint=judge_endpoint,
-            concurrency=concurrency,
-            announce=note,
-        )
-        folder = out or optimization.new_run_folder(_WORKSPACE, rows.name)
-        searching.run(plan, rows, models, folder, resume=resume, json=json)
+            search(plan, dataset_of(dataset, db))

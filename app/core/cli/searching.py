@@ -15,6 +15,7 @@ from ..store.folder import holds_run
 from ..workflow.dataset_synthesis.generator import SamplingDatasetGenerator
 from ..workflow.dataset_synthesis.model import GENERATOR_STRATEGY
 from ..workflow.dataset_synthesis.sampler import RandomWalkSampler
+from ..workflow.workflow_generator.flow_search.optimization import FlowOptimization
 from ..workflow.workflow_generator.generator import WorkflowGenerationResult
 from ..workflow.workflow_generator.mcts_workflow_generator.optimization import Optimization
 from .output import emit_json, note, say
@@ -34,6 +35,7 @@ class Wanted:
 
 
 Rows = WorkflowTrainDataset | Wanted
+Plan = Optimization | FlowOptimization
 
 
 def name_of(graph: str) -> str:
@@ -53,7 +55,7 @@ def prices(given: Iterable[str]) -> dict[str, Price]:
     return found
 
 
-def estimate(plan: Optimization, rows: Rows, json: bool) -> None:
+def estimate(plan: Plan, rows: Rows, json: bool) -> None:
     dataset = asyncio.run(_synthesize(plan, rows, None)) if isinstance(rows, Wanted) else rows
     expected = plan.forecast(dataset)
     expected.require_enough(plan.budget)
@@ -68,9 +70,7 @@ def estimate(plan: Optimization, rows: Rows, json: bool) -> None:
         say("A model on a server also writes the rows, which this leaves out.")
 
 
-def run(
-    plan: Optimization, rows: Rows, models: Models, folder: Path, *, resume: bool, json: bool
-) -> None:
+def run(plan: Plan, rows: Rows, models: Models, folder: Path, *, resume: bool, json: bool) -> None:
     async def go() -> WorkflowGenerationResult:
         try:
             if isinstance(rows, Wanted) and not resume:
@@ -79,10 +79,13 @@ def run(
                 # Rows from patterns cost nothing, and show what would stop the search.
                 plan.forecast(await _synthesize(plan, rows, None)).require_enough(plan.budget)
             with progress_line(plan.budget) as show:
-                source = (
-                    partial(_kept, plan, rows, folder, show) if isinstance(rows, Wanted) else rows
-                )
-                return await replace(plan, progress=show).run(source, models, folder, resume=resume)
+                if not isinstance(rows, Wanted):
+                    return await replace(plan, progress=show).run(
+                        rows, models, folder, resume=resume
+                    )
+                assert isinstance(plan, Optimization)  # Rows are made only from a graph.
+                making = partial(_kept, plan, rows, folder, show)
+                return await replace(plan, progress=show).run(making, models, folder, resume=resume)
         finally:
             await models.aclose()
 
@@ -100,7 +103,7 @@ def run(
 
 
 async def _kept(
-    plan: Optimization, wanted: Wanted, folder: Path, show: Callable[[str], None], models: Models
+    plan: Plan, wanted: Wanted, folder: Path, show: Callable[[str], None], models: Models
 ) -> WorkflowTrainDataset:
     """The run's dataset. It is made once, and read back when the run is resumed."""
     path = folder / DATASET
@@ -114,12 +117,13 @@ async def _kept(
 
 
 async def _synthesize(
-    plan: Optimization,
+    plan: Plan,
     wanted: Wanted,
     models: Models | None,
     show: Callable[[str], None] | None = None,
 ) -> WorkflowTrainDataset:
-    assert plan.graph is not None  # The command has refused a task with no graph.
+    # The command has refused a task with no graph.
+    assert isinstance(plan, Optimization) and plan.graph is not None
     generator = SamplingDatasetGenerator(
         plan.graph,
         RandomWalkSampler(),

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from ..common.files import write_atomic
 from ..search.history import History, Round, read_run
 from ..search.results import front
-from . import drawing, words
+from . import drawing, flows, words
 from .charts import front_chart, score_chart
 from .rows import table_data, trace_packs
 from .tree import HEIGHT, tree_lines
@@ -66,7 +66,8 @@ def _page() -> Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters.update(percent="{:.0%}".format, number="{:,.0f}".format)
-    environment.globals.update(words=words, diff=diff, drawing=drawing, line_height=HEIGHT)
+    environment.globals.update(words=words, diff=diff, drawing=drawing, flows=flows)
+    environment.globals.update(line_height=HEIGHT)
     return environment.get_template("page.html")
 
 

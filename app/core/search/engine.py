@@ -76,6 +76,8 @@ async def search(
         train=splits.train,
         validation=splits.validation,
         test=splits.test,
+        winner_file=problem.winner_file(),
+        terms=dict(problem.terms()),
     )
     root = Proposed(
         round_number=1,
@@ -111,6 +113,7 @@ def _require_same_run(history: History, now: Started, root: Proposed) -> None:
         "dataset": rows(then) != rows(now) or then.task != now.task,
         "template": history.rounds and history.template.edit.fingerprint != root.fingerprint,
         **{f"{role} model (it was {m})": m != now.models[role] for role, m in then.models.items()},
+        **{f"{name} (it was {t})": t != now.terms.get(name) for name, t in then.terms.items()},
     }
     if changed := next((what for what, differs in changes.items() if differs), None):
         raise InputError(f"{history.files.folder}: cannot resume with a changed {changed}")
@@ -130,6 +133,7 @@ class _Engine(Generic[C]):
         runner: Runner[C] | None,
         progress: Callable[[Progress], None] | None,
     ) -> None:
+        self.problem = problem
         self.history = history
         self.ledger = ledger
         self.planner = planner
@@ -162,7 +166,7 @@ class _Engine(Generic[C]):
             except BudgetExhausted:
                 self._record(Crowned(best_round=history.best.number))
         result = history.result or await self._test(history.stopped)
-        write_run(self.ledger.store, history, result)
+        write_run(self.ledger.store, history, result, self.problem.export)
         return result
 
     async def _start_round(self) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from ..dataset.model import Row
 from ..llm.model import Models
+from ..store.folder import WORKFLOW
 
 C = TypeVar("C")
 
@@ -91,6 +92,18 @@ class Problem(ABC, Generic[C]):
     @abstractmethod
     def load(self, text: str) -> C:
         """The inverse of `dump`."""
+
+    def winner_file(self) -> str:
+        """What the winner is called in the run folder."""
+        return WORKFLOW
+
+    def export(self, text: str) -> str | bytes:
+        """The content of that file, from the winner's `dump`."""
+        return text
+
+    def terms(self) -> Mapping[str, str]:
+        """Whatever else a run must keep when it is resumed, by the name that a user knows."""
+        return {}
 
     def fingerprint(self, candidate: C) -> str:
         """Equal for candidates that behave alike. A known fingerprint is not run again."""

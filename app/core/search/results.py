@@ -1,6 +1,8 @@
 """Views of a history: the result, the quality and cost front, and each round's files."""
 
-from ..store.folder import RESULT, WORKFLOW, RunStore, round_file
+from collections.abc import Callable
+
+from ..store.folder import RESULT, RunStore, round_file
 from ..store.lines import FORMAT_VERSION
 from ..store.records import FrontPoint, SearchResult, Stopped
 from .history import History, Round
@@ -74,9 +76,11 @@ def write_round(store: RunStore, node: Round, estimate: float) -> None:
     )
 
 
-def write_run(store: RunStore, history: History, result: SearchResult) -> None:
+def write_run(
+    store: RunStore, history: History, result: SearchResult, export: Callable[[str], str | bytes]
+) -> None:
     """Rounds are written again, since parents and contenders ran more rows after their turn."""
     for number, estimate in history.estimates().items():
         write_round(store, history.rounds[number], estimate)
     store.write(RESULT, result.model_dump())
-    store.write(WORKFLOW, history.best.edit.workflow)
+    store.write(history.started.winner_file, export(history.best.edit.workflow))

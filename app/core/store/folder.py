@@ -19,6 +19,8 @@ JOURNAL = "journal.jsonl"
 CALLS = "calls.jsonl"
 TRACES = "traces.jsonl"
 WORKFLOW = "workflow.yml"
+WINNERS = (WORKFLOW, "workflow.zip", "workflow.json")
+"""A flow wins in the format that it came in."""
 RESULT = "result.json"
 _LOCK = ".lock"
 
@@ -29,7 +31,7 @@ def round_file(round_number: int, name: str = "workflow.yaml") -> str:
 
 def holds_run(folder: Path) -> bool:
     """Whether a run in this folder would overwrite something."""
-    names = (JOURNAL, CALLS, TRACES, WORKFLOW, RESULT, "round1")
+    names = (JOURNAL, CALLS, TRACES, *WINNERS, RESULT, "round1")
     return any((folder / name).exists() for name in names)
 
 
@@ -97,11 +99,11 @@ class RunStore(RunFiles):
         record = {"round_number": round_number, "row": row, "outcome": outcome}
         offsets[round_number, row] = self._traces.append(record)
 
-    def write(self, name: str, content: str | dict[str, Any]) -> None:
+    def write(self, name: str, content: str | bytes | dict[str, Any]) -> None:
         """Write one of the files that can be made again from the journal."""
         if self.folder is None:
             return
-        if not isinstance(content, str):
+        if isinstance(content, dict):
             content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
         write_atomic(self.folder / name, content)
 

@@ -97,6 +97,9 @@ class Started(Record):
     test: list[Row]
     batch: int = 4
     """Rows in a heat. It is kept here so that a run resumed with a larger budget races alike."""
+    winner_file: str = "workflow.yml"
+    terms: dict[str, str] = {}
+    """What else its kind of workflow holds a resumed run to."""
 
 
 class Proposed(Record):

@@ -37,7 +37,7 @@ class Network:
     def _follow(self, client: httpx.Client, request: httpx.Request) -> tuple[httpx.Response, bytes]:
         for name, value in (*request.headers.items(), *request.url.params.multi_items()):
             self._secrets.add_field(name, value)
-        self._admit(request.url)
+        self.admit(request.url)
         for _ in range(_REDIRECTS + 1):
             response = client.send(request, stream=True)
             try:
@@ -48,13 +48,13 @@ class Network:
             finally:
                 response.close()
             previous, request = request.url, response.next_request
-            self._admit(request.url)
+            self.admit(request.url)
             if request.url.netloc != previous.netloc:
                 for name in set(request.headers) - set(_HARMLESS):
                     del request.headers[name]
         raise NodeFailed(f"the request was redirected more than {_REDIRECTS} times")
 
-    def _admit(self, url: httpx.URL) -> None:
+    def admit(self, url: httpx.URL) -> None:
         port = url.port or _PORTS.get(url.scheme)
         for host, allowed_port in self._allowed:
             named = url.host == host or (host.startswith("*.") and url.host.endswith(host[1:]))

@@ -9,6 +9,7 @@ from ....dataset.model import Row
 from ....llm.model import Models
 from ....runtime.tools import Toolbox
 from ....search.problem import Context, Outcome, Proposal
+from .. import evidence
 
 __all__ = ["AgenticConfigSection", "Expansion", "Scope", "Trial"]
 
@@ -49,14 +50,13 @@ class Expansion:
 
     async def failures(self, at_least: int = 0) -> list[tuple[Row, Outcome]]:
         """Training rows that the workflow got wrong. More are run if too few are known."""
-        outcomes = await self.context.outcomes(failures=at_least)
-        return [(row, outcome) for row, outcome in outcomes if outcome.score < 1]
+        return await evidence.failures(self.context, at_least)
 
     async def culprit(self, among: list[Operator]) -> Operator:
         """The operator that is blamed most often, or else any."""
-        blamed = [outcome.blame for _, outcome in await self.failures()]
-        shuffled = self.context.rng.sample(among, len(among))
-        return max(shuffled, key=lambda operator: blamed.count(operator.id))
+        if not among:
+            raise ValueError("no operator can take this edit")
+        return (await evidence.suspects(self.context, among))[0]
 
     def propose(
         self, *edits: Edit, reflection: str = "", studied: tuple[str, ...] = ()

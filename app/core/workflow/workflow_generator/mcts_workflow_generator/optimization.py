@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Collection
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ....agents.system import AgentSystem
 from ....common.errors import InputError
@@ -13,18 +12,16 @@ from ....dataset.model import WorkflowTrainDataset
 from ....dataset.splits import Splits, split
 from ....graphdb.base import GraphDb
 from ....llm.model import Models
-from ....report.page import write_report
 from ....runtime.outside import open_toolbox
 from ....runtime.tools import Toolbox
 from ....search.engine import Progress, search
 from ....search.forecast import Forecast, forecast
-from ....search.ledger import Ledger
 from ....search.options import Budget, Options
 from ....search.problem import Runner
 from ....search.selectors import Selector
-from ....search.standing import standing_budget
-from ....store.folder import WORKFLOW, RunStore, unused_folder
+from ....store.folder import unused_folder
 from ..generator import WorkflowGenerationResult
+from ..runs import conclude, open_ledger
 from .evaluator import Evaluator, LLMEvaluator
 from .expander import Expander, LLMExpander
 from .model import AgenticConfigSection, Scope
@@ -92,9 +89,8 @@ class Optimization:
         async with AsyncExitStack() as stack:
             opening = open_toolbox(self.template, self.graph, self.allow_tools)
             toolbox = await stack.enter_async_context(opening)
-            store = stack.enter_context(RunStore(folder, resume=resume))
-            await models.check()
-            ledger = Ledger(store, models, standing_budget(folder, self.budget, resume=resume))
+            metering = open_ledger(folder, models, self.budget, resume=resume)
+            ledger = await stack.enter_async_context(metering)
             if callable(dataset):
                 dataset = await dataset(ledger.models)
             problem, splits = self._problem(dataset, toolbox)
@@ -112,11 +108,7 @@ class Optimization:
                 runner=runner,
                 progress=self.progress,
             )
-        folder = folder.resolve()
-        metadata: dict[str, Any] = {"workflow": str(folder / WORKFLOW)}
-        metadata["report"] = str(write_report(folder))
-        metadata |= result.model_dump(mode="json", exclude={"format_version"})
-        return WorkflowGenerationResult(result.best_score, result.best_round, folder, metadata)
+        return conclude(folder, result, problem.winner_file())
 
     def _problem(
         self, dataset: WorkflowTrainDataset, toolbox: Toolbox

@@ -25,17 +25,11 @@ from ....llm.model import Message
 from ....llm.structured import T, ask_for
 from ....runtime.diagnosis import diagnose
 from ....search.problem import Outcome, Proposal
+from ..evidence import SHOWN, Failures, Lesson, cut, some, tried
 from .leaks import refuse_leaks
 from .model import AgenticConfigSection, Expansion, tool_calls
 
-Failures = Sequence[tuple[Row, Outcome]]
-
-_SHOWN = 3
 _MOST_LESSONS = 8
-
-
-class Lesson(BaseModel):
-    lesson: str = Field(min_length=1, max_length=300)
 
 
 class Suggestion(BaseModel):
@@ -58,7 +52,7 @@ class ExpertEdits(BaseModel):
 
 async def lesson(expansion: Expansion) -> Proposal[AgentSystem] | None:
     """Mistakes about the schema that recur need no model. Otherwise the optimizer writes one."""
-    failures = await expansion.failures(_SHOWN)
+    failures = await expansion.failures(SHOWN)
     if not failures:
         return None
     system = expansion.system
@@ -70,7 +64,7 @@ async def lesson(expansion: Expansion) -> Proposal[AgentSystem] | None:
 
     if facts := [fact for fact in _recurring(expansion, failures) if fact not in operator.lessons]:
         return expansion.propose(taught(facts[:3]), reflection="These mistakes recur.")
-    shown = _some(expansion, failures)
+    shown = some(expansion.context, failures)
     reply = await _ask(
         expansion,
         Lesson,
@@ -83,7 +77,7 @@ async def lesson(expansion: Expansion) -> Proposal[AgentSystem] | None:
 
 async def rewrite(expansion: Expansion) -> Proposal[AgentSystem] | None:
     """Suggestions first, then edits of operators, then of experts, each in a call of its own."""
-    shown = _some(expansion, await expansion.failures(_SHOWN))
+    shown = some(expansion.context, await expansion.failures(SHOWN))
     evidence = _evidence(expansion, shown)
     sections = sorted({"operators", "experts"} & expansion.scope.grain, reverse=True)
     ask = prompt(__file__, "suggest", sections=" or ".join(sections))
@@ -153,10 +147,6 @@ async def _ask(
     )
 
 
-def _some(expansion: Expansion, failures: Failures) -> Failures:
-    return expansion.context.rng.sample(list(failures), min(_SHOWN, len(failures)))
-
-
 def _recurring(expansion: Expansion, failures: Failures) -> list[str]:
     graph = expansion.scope.toolbox.graph
     counts: Counter[str] = Counter()
@@ -168,10 +158,6 @@ def _recurring(expansion: Expansion, failures: Failures) -> list[str]:
 
 
 def _evidence(expansion: Expansion, failures: Failures) -> str:
-    tried = [
-        f"- {t.description} ({'kept' if t.kept else 'dropped'}, {t.gain:+.0%})"
-        for t in expansion.context.tried
-    ]
     return prompt(
         __file__,
         "evidence",
@@ -179,7 +165,7 @@ def _evidence(expansion: Expansion, failures: Failures) -> str:
         schema=expansion.scope.toolbox.schema,
         workflow=_outline(expansion.system),
         failures="\n\n".join(_failure(*failure) for failure in failures) or "None so far.",
-        tried="\n".join(tried) or "Nothing yet.",
+        tried=tried(expansion.context),
     )
 
 
@@ -187,7 +173,7 @@ def _outline(system: AgentSystem) -> str:
     lines = []
     for expert in system.experts:
         chains = "; ".join(" -> ".join(chain) for chain in expert.chains)
-        lines.append(f"Expert {expert.name} ({_cut(expert.desc)}) runs: {chains}")
+        lines.append(f"Expert {expert.name} ({cut(expert.desc)}) runs: {chains}")
     for operator in system.operators_in_use():
         actions = ", ".join(operator.actions) or "none"
         lines.append(f"Operator {operator.id} (actions: {actions}): {operator.instruction}")
@@ -198,14 +184,9 @@ def _outline(system: AgentSystem) -> str:
 def _failure(row: Row, outcome: Outcome) -> str:
     lines = [f"Task: {row.task}"]
     for call in tool_calls(outcome)[-2:]:
-        lines.append(f"Ran: {_cut(call['input'], 400)} => {_cut(call['output'])}")
+        lines.append(f"Ran: {cut(call['input'], 400)} => {cut(call['output'])}")
     if len(lines) == 1:
-        lines.append(f"Answered: {_cut(outcome.answer, 400)}")
-    lines.append(f"Right: {_cut(row.cypher or row.verifier, 400)}")
-    lines.append(f"Wrong in {outcome.blame or 'the workflow'}: {_cut(outcome.reason)}")
+        lines.append(f"Answered: {cut(outcome.answer, 400)}")
+    lines.append(f"Right: {cut(row.cypher or row.verifier, 400)}")
+    lines.append(f"Wrong in {outcome.blame or 'the workflow'}: {cut(outcome.reason)}")
     return "\n".join(lines)
-
-
-def _cut(text: str, length: int = 160) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[:length]}..."
