@@ -33,20 +33,25 @@ class Method(Protocol):
 
 
 class OneShot:
+    """Sees every instruction so far, but only its last flow: older ones would only slow it."""
+
     def __init__(self, model: Model, max_tokens: int) -> None:
         self._model, self._max_tokens = model, max_tokens
-        self._dialogue: tuple[Message, ...] = (Message("system", prompt(__file__, "one_shot")),)
+        self._last = ""
 
     async def write(self, earlier: Sequence[str], asked: str) -> Written:
-        messages = (*self._dialogue, Message("user", asked))
-        reply = await self._model.complete(Request(messages, max_tokens=self._max_tokens))
+        messages = [Message("system", prompt(__file__, "one_shot"))]
+        if self._last:
+            messages += [Message("user", "\n\n".join(earlier)), Message("assistant", self._last)]
+        messages.append(Message("user", asked))
+        reply = await self._model.complete(Request(tuple(messages), max_tokens=self._max_tokens))
         counts = {"cut replies": int(reply.truncated)}
         try:
             reading = read_reply(reply.text)
         except InputError as error:
             # It stays out of the dialogue, where the model would copy its fault in every round.
             return Written(problem=str(error), counts=counts, reply=reply.text)
-        self._dialogue = (*messages, Message("assistant", reply.text))
+        self._last = f"```yaml\n{unfence(reply.text)}\n```"
         flows = {"as-read": reading, "repaired": reading.repaired()[0]}
         return Written(flows, counts=counts, reply=reply.text)
 

@@ -22,11 +22,6 @@ Outcome = Literal["resolved", "failed", "cannot run", "not judged"]
 
 _REFERENCE = "ground_truth"
 _EXTENSIONS = {Speech: "wav", Image: "png", Mermaid: "png"}
-# A run's error is only text. These mark the ones that say what this machine lacks.
-_LACKS = (
-    *("--fixtures", "--allow-host", "only its platform"),
-    *("sends only text", "passed its time limit"),
-)
 
 
 @dataclass(frozen=True)
@@ -53,7 +48,7 @@ class Resolver:
         except InputError:  # An input was declared with the wrong type.
             return "failed"
         if run.error:
-            return "cannot run" if any(sign in run.error for sign in _LACKS) else "failed"
+            return "cannot run" if run.blocked else "failed"
         files_are_right = all(
             _has_extension(run.outputs.get(name), wanted) for name, wanted in key.extensions.items()
         )
