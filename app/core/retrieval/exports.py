@@ -49,6 +49,8 @@ def opening(node: nodes.Node) -> str:
     """How a node's prompt begins, which is where it says what the node is for."""
     if isinstance(node, nodes.Llm):
         prompt = " ".join(message.jinja or message.text for message in node.messages)
+    elif isinstance(node, nodes.Agent):
+        prompt = str(node.arguments.get("instruction") or "")
     else:
         prompt = node.instruction if isinstance(node, nodes.Classifier | nodes.Extractor) else ""
     return plain(prompt)[:_OPENING]

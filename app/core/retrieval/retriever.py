@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 BM25 = "bm25"
 
+_log = logging.getLogger(__name__)
+
 
 class Index(Protocol):
     def scores(self, query: str) -> list[float]: ...
@@ -52,7 +54,7 @@ def open_retriever(
     *,
     catalogs: Sequence[Path] = (),
     encoder: str | None = None,
-    note: Callable[[str], None] = logging.getLogger(__name__).warning,
+    note: Callable[[str], None] = _log.warning,
 ) -> Retriever:
     """The built-in steps, `entries`, and what `catalogs` hold: catalog files, flows or folders.
 
