@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from ..common.errors import InputError
-from . import flow_run, flow_view, options
+from . import flow_author, flow_run, flow_sketches, flow_view, options
 from .output import emit_json, note, say
 
 commands = typer.Typer(
-    help="Convert, repair, run, draw and compare Dify and Coze workflows.", no_args_is_help=True
+    help="Write, edit, convert, repair, run and compare Dify and Coze workflows.",
+    no_args_is_help=True,
 )
 
 
@@ -163,6 +164,9 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+commands.command("new")(flow_author.new)
+commands.command("edit")(flow_author.edit)
 commands.command("run")(flow_run.run)
 commands.command("draw")(flow_view.draw)
 commands.command("diff")(flow_view.diff)
+commands.command("sketches")(flow_sketches.sketches)

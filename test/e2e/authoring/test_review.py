@@ -9,7 +9,7 @@ import pytest
 from app.core.common.errors import BudgetExhausted, InfrastructureError
 from app.core.llm.model import Model, Reply, Usage
 from app.core.runtime.flows.host import Access
-from app.core.workflow.authoring.account import account, claims
+from app.core.workflow.authoring.account import account, account_data, claims
 from app.core.workflow.authoring.cases import Case
 from app.core.workflow.authoring.review import Reviewer
 from support.fakes import text_of
@@ -194,6 +194,16 @@ def test_an_expectation_binds_unless_the_job_contradicts_it(stale):
     case = Case(name="mine", inputs={"q": "tea"}, expect="It is in Dutch.")
     review = reviewed(SIMPLE, models_of(judging=judging), [case], cases=1)
     assert (review.trials[0].stale, bool(review.faults)) == (stale, not stale)
+
+
+def test_a_secret_in_a_users_case_reaches_no_prompt_or_report():
+    models = models_of(judging=judge("wrong", "ask"))
+    flow = flow_of(ASK, inputs=Q, outputs={"out": "ask.text"}, environment={"KEY": "secret"})
+    case = Case(name="mine", inputs={"q": "tea", "env.KEY": "hunter22"})
+    review = reviewed(flow, models, [case], cases=2)
+    assert review.trials[0].verdict == "wrong"
+    prompts = map(text_of, models.judge.requests + models.optimizer.requests)
+    assert "hunter22" not in str([*prompts, account(review, "dify"), account_data(review, "dify")])
 
 
 def test_a_document_is_a_small_text_file():

@@ -135,7 +135,7 @@ def account_data(review: Review, target: str) -> dict[str, Any]:
         "claims": {stage: asdict(claim) for stage, claim in claims(review).items()},
         "faults": [asdict(fault) for fault in review.faults],
         "inherited": [asdict(fault) for fault in review.inherited],
-        "cases": [{**vars(t), "case": t.case.model_dump()} for t in review.trials],
+        "cases": [_trial_data(trial) for trial in review.trials],
         "unreached": dict(review.unreached),
         "warnings": [asdict(one) for one in review.warnings],
         "repairs": [asdict(one) for one in review.repairs],
@@ -143,6 +143,10 @@ def account_data(review: Review, target: str) -> dict[str, Any]:
         "self_judged": review.self_judged,
         "not_verified": list(gaps(review, target)),
     }
+
+
+def _trial_data(trial: Trial) -> dict[str, Any]:
+    return {**vars(trial), "case": trial.case.model_dump() | {"inputs": trial.case.shown}}
 
 
 def _fault(review: Review, fault: Fault) -> str:

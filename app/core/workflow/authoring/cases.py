@@ -22,6 +22,7 @@ VERSION = 1
 MARK = "trellis_cases"
 SUFFIX = ".cases.yml"
 STAND_INS = {"image": "stand-in.png", "audio": "stand-in.mp3", "video": "stand-in.mp4"}
+STAND_IN_BYTES = b"stand-in"
 
 _FILE_FORMS = "{file: PATH}, {file: NAME, text: TEXT} or {stand_in: image, audio or video}"
 
@@ -35,6 +36,11 @@ class Case(Part):
     """The `node:port` that it was written to reach."""
     written_by: str = ""
     """The model that wrote the inputs. A user's case has none."""
+
+    @property
+    def shown(self) -> dict[str, JsonValue]:
+        """The inputs for a prompt or a report: not the environment's, which may be secret."""
+        return {name: one for name, one in self.inputs.items() if not name.startswith("env.")}
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,6 @@ def _upload(name: str, value: Any) -> Upload:
     if not _is_file(value) or str(value.get("stand_in", "image")) not in STAND_INS:
         raise InputError(f"the input {name!r} takes a file: {_FILE_FORMS}")
     if "stand_in" in value:
-        return Upload(STAND_INS[value["stand_in"]], b"stand-in")
+        return Upload(STAND_INS[value["stand_in"]], STAND_IN_BYTES)
     path = Path(str(value["file"]))
     return Upload(path.name, str(value["text"]).encode() if "text" in value else read_bytes(path))

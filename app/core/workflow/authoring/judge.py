@@ -57,14 +57,14 @@ class Judge:
         except BadReply as error:
             return replace(trial, reason=f"the verdict could not be read: {error}"), None
         reason = " ".join(found.reason.split())
-        problem = f"given {brief(trial.case.inputs)}, the outputs were judged wrong: {reason}"
+        problem = f"given {brief(trial.case.shown)}, the outputs were judged wrong: {reason}"
         return replace(trial, verdict="wrong", reason=reason), Fault(node, problem, "judge")
 
     async def _verdict(self, outcome: Outcome, expect: str) -> tuple[_Verdict, list[Message]]:
         trial = outcome.trial
         job = self._request + (f"\nFor these inputs: {expect}" if expect else "")
         cuts = [str(s.outputs.get("text") or "") for s in outcome.trace if s.node in trial.cut]
-        text = f"Job: {_data(job)}\nInputs: {_data(_clipped(trial.case.inputs, _VALUE))}"
+        text = f"Job: {_data(job)}\nInputs: {_data(_clipped(trial.case.shown, _VALUE))}"
         text += f"\nOutputs: {_data(_clipped(_shown(trial.outputs, cuts), _VALUE))}"
         for step in {s.node: s for s in outcome.trace if s.node in outcome.placeholders}.values():
             sent = _data(_clipped(_shown(step.inputs, cuts), _VALUE))

@@ -174,7 +174,7 @@ class _Reviewing:
             self._found(faults.values())
 
     def _run_fault(self, outcome: Outcome) -> Fault:
-        problem = f"given {brief(outcome.trial.case.inputs)}, {outcome.trial.reason}"
+        problem = f"given {brief(outcome.trial.case.shown)}, {outcome.trial.reason}"
         if any(step.status == "failed" for step in outcome.trace):
             return self._failure(outcome.node, problem, "run")
         return Fault(outcome.node if outcome.node in self._frozen else "", problem, "run")

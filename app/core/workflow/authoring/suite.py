@@ -102,7 +102,7 @@ class Suite:
         self._progress("writing a test case" + (f" for {aim}" if aim else ""))
         try:
             if tried and not is_short and self._solver.decides(way):
-                written = tried[-1].inputs
+                written = tried[-1].shown
             else:
                 written = await writer.write(in_words(self._scope, way), tried, draw)
         except BadReply as error:

@@ -13,15 +13,12 @@ from ...llm.model import Model, Reply, Request, Wrapper
 from ...runtime.flows.fixtures import replaced
 from ...runtime.flows.host import Access, Host
 from ...runtime.flows.run import run_flow
-from ...runtime.flows.trace import FlowRun, Step
-from .cases import Case, given, slots_of, stands_in
+from ...runtime.flows.trace import CannotRun, FlowRun, Step
+from .cases import STAND_IN_BYTES, Case, given, slots_of, stands_in
 from .evidence import Trial
 
 _LOCAL_CAP, _SERVER_CAP = 160, 1024
 _CUT = "the reply was cut"
-_BLOCKED = re.compile(
-    r"with --fixtures|pass --allow-host|the prompt holds a file|only its platform|^the run passed"
-)
 _PASSING_ON = (nodes.End, nodes.Answer, nodes.Aggregator, nodes.Template, nodes.Iteration)
 
 
@@ -36,6 +33,13 @@ class Outcome:
     judgeable: bool = False
 
 
+class _RealPictures(Wrapper):
+    async def complete(self, request: Request) -> Reply:
+        if any(picture.data == STAND_IN_BYTES for picture in request.images):
+            raise CannotRun("this step looks at a picture, and the case has only a stand-in")
+        return await self.inner.complete(request)
+
+
 class _Capped(Wrapper):
     async def complete(self, request: Request) -> Reply:
         cap = _LOCAL_CAP if self.local else _SERVER_CAP
@@ -45,7 +49,7 @@ class _Capped(Wrapper):
 
 class Runner:
     def __init__(self, scope: Scope, model: Model, access: Access) -> None:
-        self._scope, self._model, self._access = scope, model, access
+        self._scope, self._model, self._access = scope, _RealPictures(model), access
         self._fixed = {n for found in replaced(scope.flow, access.fixtures).values() for n in found}
         # Others are found out by running. These are known beforehand, which saves runs.
         foreign: tuple[type, ...] = () if access.hosts else (nodes.HttpRequest,)
@@ -65,7 +69,7 @@ class Runner:
         inputs = given(case.inputs, self._scope)
         absent = set(self._absent)
         run = await self._run(inputs, absent, _Capped(self._model))
-        if run.error and not _is_blocked(run) and self._rests_on(self._at(run), self._cut(run), ()):
+        if run.error and not run.blocked and self._rests_on(self._at(run), self._cut(run), ()):
             run = await self._run(inputs, absent, self._model)  # The cut may be all that is wrong.
         return self._outcome(case, run, absent)
 
@@ -76,7 +80,7 @@ class Runner:
             fixtures = {**self._access.fixtures, **{n: host.placeholders(n) or "" for n in absent}}
             access = replace(self._access, fixtures=fixtures)
             run = await run_flow(self._scope.flow, inputs, model, access)
-            node = self._at(run) if _is_blocked(run) else ""
+            node = self._at(run) if run.blocked else ""
             if not node or node in absent or node not in replaced(self._scope.flow, [node])[node]:
                 return run
             absent.add(node)
@@ -108,8 +112,8 @@ class Runner:
                 doubt = "it failed on what a stand-in gave: "
             elif self._rests_on(node, cut, ()):
                 doubt = "it failed on a reply that was cut: "
-            status: Any = "not run" if _is_blocked(run) or doubt else "failed"
-            reason = error if _is_blocked(run) else doubt + error
+            status: Any = "not run" if run.blocked or doubt else "failed"
+            reason = error if run.blocked else doubt + error
             return Outcome(replace(trial, status=status, reason=reason), run.trace, node)
         if not any(isinstance(self._scope.nodes[n], nodes.End | nodes.Answer) for n in ran):
             last = run.trace[-1]
@@ -134,11 +138,6 @@ class Runner:
             return False
         reads = sources_of(self._scope, node)
         return node in sources or any(ref.node in sources or ref in inputs for ref in reads)
-
-
-def _is_blocked(run: FlowRun) -> bool:
-    """Whether the run lacked something, as against failing as it would on its platform."""
-    return bool(_BLOCKED.search(run.error))
 
 
 def _own_limit(node: nodes.Node) -> int:

@@ -1,0 +1,104 @@
+"""Where an authored flow and the files beside it go. Nothing is replaced unless the user asks."""
+
+import os
+import re
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from ..common.errors import InputError
+from ..platforms.files import SUFFIXES
+from ..workflow.authoring import cases
+
+_DRAFT = ".draft"
+_LONGEST_NAME, _LONGEST_STEM = 200, 40  # Bytes, with room left for the endings; and characters.
+
+
+@dataclass(frozen=True)
+class Files:
+    flow: Path
+
+    @property
+    def drawing(self) -> Path:
+        return self.flow.with_suffix(".svg")
+
+    @property
+    def cases(self) -> Path:
+        return self.flow.with_suffix(cases.SUFFIX)
+
+    @property
+    def account(self) -> Path:
+        return self.flow.with_suffix(".review.txt")
+
+    def existing(self) -> list[Path]:
+        paths = (self.flow, self.drawing, self.cases, self.account)
+        return [path for path in paths if os.path.lexists(path)]
+
+
+@dataclass(frozen=True)
+class Destination:
+    out: Path | None
+    target: str
+    source: Path | None = None
+    """The flow that is being edited."""
+
+    @classmethod
+    def checked(cls, out: Path | None, target: str, source: Path | None = None) -> "Destination":
+        """Raises InputError now for whatever would stop the files from being written."""
+        destination = cls(out, target, source)
+        require_writable(out or (source or Path("flow")).with_name("flow"))
+        if out is None:
+            return destination
+        suffix = SUFFIXES[target]
+        if out.suffix.lower().replace(".yaml", ".yml") != suffix:
+            raise InputError(f"{out}: the name of a {target} file ends in {suffix}")
+        if not destination.in_place and (taken := Files(out).existing()):
+            raise InputError(f"{taken[0]} exists: move it, or choose another --out")
+        return destination
+
+    @property
+    def in_place(self) -> bool:
+        return bool(
+            self.out and self.source and self.out.exists() and self.out.samefile(self.source)
+        )
+
+    def files(self, name: str, *, draft: bool) -> Files:
+        """A name that has been taken meanwhile gets a number, so that the work is not lost."""
+        if self.out and self.in_place and not draft:
+            return Files(self.out)
+        path = self.out or self.source or Path(stem_of(name))
+        stem = path.stem.removesuffix(_DRAFT) if draft or not self.out else path.stem
+        suffix = self.out.suffix if self.out else SUFFIXES[self.target]
+        first = 1
+        if self.out is None and self.source and not path.stem.endswith(_DRAFT):
+            numbered = re.fullmatch(r"(.+)-([1-9]\d?)", stem)
+            stem, first = (numbered[1], int(numbered[2]) + 1) if numbered else (stem, 2)
+        stems = (stem if number == 1 else f"{stem}-{number}" for number in count(first))
+        choices = (Files(path.with_name(f"{one}{_DRAFT * draft}{suffix}")) for one in stems)
+        return next(files for files in choices if not files.existing())
+
+
+def stem_of(name: str) -> str:
+    """A file's stem from a name that a model may have written."""
+    return "-".join(re.findall(r"[^\W_]+", name.lower()))[:_LONGEST_STEM].rstrip("-") or "flow"
+
+
+def unused(stem: str, suffix: str) -> Path:
+    paths = (Path(f"{stem}{f'-{number}' * (number > 1)}{suffix}") for number in count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def require_free(path: Path | None) -> None:
+    require_writable(path or Path("flow"))
+    if path and os.path.lexists(path):
+        raise InputError(f"{path} exists: move it, or choose another --out")
+
+
+def require_writable(path: Path) -> None:
+    if len(os.fsencode(path.name)) > _LONGEST_NAME:
+        raise InputError(f"{path}: the name is too long")
+    folder = next(filter(os.path.lexists, path.absolute().parents), path)
+    if not folder.is_dir():
+        raise InputError(f"{path}: cannot be written: {folder} is not a folder")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{folder}: this folder cannot be written to; choose another with --out")
