@@ -10,7 +10,7 @@ from ..common.errors import InputError, TrellisError
 from .output import note, say
 
 _COMMANDS = ["demo", "synth", "optimize", "ask", "eval", "compare", "report", "serve", "check"]
-_GROUPS = ["graph", "dataset", "flow"]
+_GROUPS = ["graph", "dataset", "flow", "retriever"]
 
 
 def _print_version(wanted: bool) -> None:
