@@ -155,8 +155,8 @@ def _session(context: Context, target: str) -> "Session":
     from .searching import prices
 
     given = context.params
-    caps = (given[f"budget_{name}"] for name in ("tokens", "usd", "minutes"))
-    budget = Budget(*caps, prices=prices(given["price"] or ()))
+    tokens, usd, minutes = (given[f"budget_{name}"] for name in ("tokens", "usd", "minutes"))
+    budget = Budget(tokens, usd, minutes, prices(given["price"] or ()))
     fixtures = Path(given["fixtures"]) if given["fixtures"] else None
     access = access_of(given["allow_host"], fixtures)
     roles = ("model", "optimizer_model", "optimizer_endpoint", "judge_model", "judge_endpoint")

@@ -5,6 +5,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from PIL import Image, ImageDraw
 
 from app.core.platforms.files import read_file, read_flow
 from app.core.workflow.authoring.cases import read_cases
@@ -141,6 +142,17 @@ def test_mermaid_needs_no_words_and_its_outline_no_model(flow, server):
     result = trellis(*shlex.split(command)[1:]).json()
     made = read_flow(Path(result["files"]["flow"]))
     assert [node.type for node in made.nodes] == ["start", "llm", "end"]
+
+
+def test_a_picture_goes_to_the_vision_model_and_is_paid_from_the_same_budget(flow, server):
+    picture = Image.new("RGB", (400, 200), "white")
+    ImageDraw.Draw(picture).rectangle((40, 40, 200, 120), outline="black", width=4)
+    picture.save("chart.png")
+    with Server(lambda _: 'flowchart TD\n  n1(["Start"]) --> n2["Write a poem"]') as eyes:
+        done = flow("new", "--sketch", "chart.png", "--vision-endpoint", eyes.url, "--json")
+    assert (done.code, len(eyes.requests[0].images)) == (0, 1)
+    assert done.json()["spend"]["tokens"] == server.tokens + eyes.tokens
+    assert "Write a poem" in Path(done.json()["files"]["drawing"]).read_text()
 
 
 def test_a_budget_with_no_room_for_a_flow_writes_nothing(flow, server):

@@ -24,7 +24,7 @@ class Claim:
 
 
 def claims(review: Review) -> dict[Stage, Claim]:
-    found = {}
+    found: dict[Stage, Claim] = {}
     for stage in _CLAIMS:
         faults = [f for f in (*review.faults, *review.inherited) if f.stage == stage]
         if stage in ("run", "judge") and (claim := _by_cases(review, stage)):

@@ -150,9 +150,9 @@ class _Reviewing:
                 self._found([Fault(node, str(error), "probe")])
             return
         self._suite.ways = ways_of(self._scope, (one.ports for one in probe.passes))
-        for error in probe.errors:
-            node = node_named(error, self._scope.nodes)
-            self._found([self._failure(node, " ".join(error.split()), "probe")])
+        for problem in probe.errors:
+            node = node_named(problem, self._scope.nodes)
+            self._found([self._failure(node, " ".join(problem.split()), "probe")])
         lost = [name for name in probe.unreached if name not in self._frozen]
         if lost and not probe.errors:
             self._found([Fault("", f"no run can reach {', '.join(lost)}", "probe")])
