@@ -21,13 +21,13 @@ def harvest(name: str, flow: Flow) -> list[Entry]:
 
 def template(name: str, flow: Flow) -> Entry:
     """What says most comes first, since an encoder reads only the beginning."""
-    ends = [n.inputs for n in flow.nodes if isinstance(n, nodes.Start)]
-    names = [*ends, *(n.outputs for n in flow.nodes if isinstance(n, nodes.End))]
+    inputs = [one for n in flow.nodes if isinstance(n, nodes.Start) for one in n.inputs]
+    outputs = [one for n in flow.nodes if isinstance(n, nodes.End) for one in n.outputs]
     work = [n for n in flow.nodes if not isinstance(n, nodes.Start | nodes.End | nodes.Marker)]
     text = lines(
         plain(flow.name),
         plain(flow.description),
-        ", ".join(dict.fromkeys(variable for group in names for variable in group)),
+        ", ".join(dict.fromkeys(inputs + outputs)),
         ", ".join(dict.fromkeys(plain(node.title) or node.type for node in work)),
         *map(opening, work),
         *(plain(node.description)[:_OPENING] for node in work),

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from ..common.errors import InputError
-from .catalog import KINDS
+from .catalog import KINDS, Kind
 from .encoder import Encoder
 from .pairs import Pair, hold_out, mine, seen_in_training
 from .recall import hits
@@ -31,7 +31,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Trained:
-    pairs: dict[str, int]
+    pairs: dict[Kind, int]
     """How many of each kind it was trained on."""
     rows: list[Row]
     """The last is for all held-out queries."""

@@ -113,7 +113,8 @@ def _top_layers(
             f"{model.name_or_path}: only an encoder of the BERT family can be tuned, "
             f"and this is a {model.config.model_type}"
         )
-    embeddings, states, parts = model.embeddings, {}, chunks(list(texts))
+    embeddings, parts = model.embeddings, chunks(list(texts))
+    states: dict[Tokens, Any] = {}
     try:
         model.encoder.layer = layers[:-count]
         with torch.no_grad():
