@@ -54,7 +54,7 @@ def add(after, *steps):
 
 
 def branch(instead_of, *steps):
-    cases = {"old_case": "notes", "new_case": "a complaint"}
+    cases = {"old_case": "notes", "new_case": "a complaint", "type": "question-classifier"}
     return {"edit": "branch", "instead_of": instead_of, **cases, "steps": list(steps)}
 
 
@@ -214,3 +214,18 @@ async def test_real_exports_keep_every_record_that_an_edit_does_not_concern(shar
         differing = [name for name in before if before[name] != after[name]]
         assert all("french" in str(after[name]) for name in differing), path.name
         assert len(after) > len(before)
+
+
+async def test_a_branch_that_names_fewer_outputs_gets_an_end_of_its_own():
+    change = "Add a branch for complaints. In that case output only the reply (variable entry)."
+    flow = await edited(branch("draft", step("llm", "sorry")), change=change)
+    assert flow.node("end") == FLOW.node("end")
+    assert {n: str(ref) for n, ref in flow.node("end_2").outputs.items()} == {"entry": "sorry.text"}
+
+
+async def test_a_new_file_is_of_the_new_text():
+    change = "Also output a price list as a PDF (variable prices)."
+    outputs = OUTPUTS | {"prices": "pdf"}
+    flow = await edited(add("save", step("llm", "price")), outputs=outputs, change=change)
+    assert outputs_of(flow) == outputs_of(FLOW) | {"prices": "prices.files"}
+    assert flow.node("prices").markdown == "{{#price.text#}}"

@@ -5,8 +5,7 @@ import pytest
 from app.core.common.errors import InputError
 from app.core.flow.checks import check
 from app.core.workflow.authoring import library
-from app.core.workflow.authoring.plan import Plan
-from support.fakes import text_of
+from app.core.workflow.authoring.plan import STEP_TYPES, Plan, walk
 from support.flows import SAMPLE
 from support.writers import author, question, step, variables, writer
 
@@ -43,12 +42,33 @@ async def test_a_users_export_is_a_template_too():
     assert example[1]["branches"][0]["steps"][0]["steps"][0]["name"] == "label"
 
 
-async def test_a_name_in_the_request_is_insisted_on():
-    named = variables({"topic": "text"}, {"verse": "text"}, "Poem")
-    model = writer(title=[SIGNATURE, named], steps=ONE_STEP)
-    plan = await author(model).outline("Write a poem (variable verse) on a topic")
-    assert plan.outputs == {"verse": "text"}
-    assert "verse must be among" in text_of(model.requests[1])
+async def test_names_and_kinds_that_the_request_states_win():
+    model = writer(title=variables({"topic": "text"}, {"verse": "image"}, "Poem"), steps=ONE_STEP)
+    request = "Take some photos (variable shots). Output a Word file (variable verse)."
+    plan = await author(model).outline(request)
+    assert (plan.inputs, plan.outputs) == ({"topic": "text", "shots": "images"}, {"verse": "docx"})
+
+
+def types_offered(request):
+    return {name for name in STEP_TYPES if f'"{name}"' in json.dumps(request.schema)}
+
+
+async def test_a_small_model_is_offered_only_the_steps_that_have_grounds():
+    small, large = (writer(title=SIGNATURE, steps=ONE_STEP) for _ in range(2))
+    small.local = True
+    for model in (small, large):
+        await author(model).outline("Fetch a URL and write a poem on it")
+    assert types_offered(small.requests[-1]) == {"llm", "template-transform", "http-request"}
+    assert types_offered(large.requests[-1]) > {"code", "iteration", "if-else", "tts"}
+
+
+async def test_steps_that_are_named_and_that_a_small_model_left_out_are_added():
+    model = writer(title=SIGNATURE, steps=ONE_STEP)
+    model.local = True
+    request = "Search the web, write a poem for each result, and join them with a template"
+    plan = await author(model).outline(request)
+    types = [one.type for one in walk(plan.steps)]
+    assert types == ["llm", "google-search", "iteration", "llm", "template-transform"]
 
 
 async def test_a_branch_that_writes_gets_the_file_that_its_fellow_has():

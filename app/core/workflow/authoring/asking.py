@@ -28,12 +28,17 @@ class Asker:
     """Counts from 0. Later attempts sample, or they would repeat the first."""
 
     @property
+    def is_small(self) -> bool:
+        """Whether the model needs its choices narrowed, and its prompts short."""
+        return self.model.local
+
+    @property
     def _temperature(self) -> float:
         return _RETRY_TEMPERATURE if self.attempt else 0.0
 
     @property
     def _room(self) -> int:
-        return _LOCAL_ROOM if self.model.local else _ROOM
+        return _LOCAL_ROOM if self.is_small else _ROOM
 
     async def ask(
         self,

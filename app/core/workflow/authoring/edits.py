@@ -1,20 +1,20 @@
 """Typed edits of a flow. Each leaves a draft in which only what it names is to be written."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from ...flow import nodes
 from ...flow.nodes import MAIN_PORT, Node
 from ...flow.references import swap_ref, uses
 from ...flow.values import Ref
 from .canvas import INPUTS, Canvas, Port
+from .completion import with_file
 from .draft import Brief
 from .filling import brief_for, errors_of
 from .filling.variables import results
 from .library import signature_of
 from .outline import body, onward
 from .plan import Step
-from .planner import with_file
 from .signature import Signature
 
 _PLACES = ("position", "positionAbsolute")
@@ -72,6 +72,10 @@ class AddBranch:
     old_case: str
     new_case: str
     steps: tuple[Step, ...]
+    type: str = "question-classifier"
+    """Of the branching step, if there is none at that place yet."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """What the branch gives at an end of its own. With none, it joins the others."""
 
     def apply(self, canvas: Canvas) -> None:
         first, scope = self.instead_of, canvas.scope
@@ -88,9 +92,9 @@ class AddBranch:
         else:
             does = f"Tell apart: {self.old_case}; {self.new_case}"
             ports = canvas.cut_into(first)
-            fork = canvas.add("question-classifier", "route", does, ports[-1][0])
+            fork = canvas.add(self.type, "route", does, ports[-1][0])
             canvas.connect(ports, [fork])
-            old, port = canvas.fork(fork, [self.old_case, self.new_case])
+            port, old = canvas.fork(fork, [self.new_case, self.old_case])
             canvas.connect([(fork, old)], [first])
         self._lay(canvas, fork, port)
 
@@ -103,15 +107,16 @@ class AddBranch:
             # There is no second way to meet yet, so the two meet at the end.
             shared = [name for name in shared if not scope.outgoing[name]]
             shared = shared if len(shared) == 1 and _is_end(canvas[shared[0]]) else []
+        if self.outputs and not canvas[fork].parent:
+            shared = []
         before = [name for name in order if name in set().union(*ways) and name not in shared]
-        steps = with_file(
-            self.steps, [_as_step(canvas[name]) for name in before if _saves(canvas[name])]
-        )
+        makers = [_as_step(canvas[name]) for name in before if _saves(canvas[name])]
+        steps = with_file(self.steps, makers if shared else [])
         ports = canvas.lay(steps, [(fork, port)])
         for name in shared:
             if isinstance(canvas[name], nodes.Aggregator) and name not in canvas.briefs:
                 canvas.briefs[name] = brief_for(canvas.scope, name)
-        meeting = shared[0] if shared else _new_end(canvas, fork, ports)
+        meeting = shared[0] if shared else _new_end(canvas, fork, ports, self.outputs)
         if meeting:
             canvas.connect(ports, [meeting])
             if _is_end(canvas[meeting]) and meeting not in canvas.briefs:
@@ -240,7 +245,7 @@ def _past_readers(canvas: Canvas, name: str) -> str:
     return name
 
 
-def _new_end(canvas: Canvas, fork: str, ports: list[Port]) -> str:
+def _new_end(canvas: Canvas, fork: str, ports: list[Port], outputs: Mapping[str, str]) -> str:
     """For a branch whose fellows each have their own. Inside an iteration there is none."""
     if parent := canvas[fork].parent:
         canvas.briefs.setdefault(parent, brief_for(canvas.scope, parent))
@@ -248,7 +253,7 @@ def _new_end(canvas: Canvas, fork: str, ports: list[Port]) -> str:
     kind = "answer" if canvas.flow.mode == "chat" else "end"
     new = canvas.add(kind, kind, "", ports[-1][0])
     texts = {n: k for n, k in signature_of(canvas.flow).outputs.items() if k == "text"}
-    canvas.briefs[new] = Brief(outputs=dict(list(texts.items())[:1]))
+    canvas.briefs[new] = Brief(outputs=outputs or dict(list(texts.items())[:1]))
     return new
 
 

@@ -1,7 +1,7 @@
 """What a flow takes and gives, read from a request or from a change to one."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from ...common.errors import InputError
 from ...common.prompts import prompt
 from ...llm.model import Message
+from . import cues
 from .asking import Asker
 from .names import is_safe, slug, spelled_out
 from .plan import InputKind, OutputKind
@@ -22,10 +23,6 @@ _EMPTY_WORDS = re.compile(
     r"improve|new|good|better|best|nice|cool|great|useful|simple|really|very|something|anything|"
     r"whatever|stuff|things?|works?|workflows?|flows?|pipeline|app|agent|bot|ai|llm|dify|coze|"
     r"hi|hello|test)\b|工作流|帮我|给我|一个|一下|随便|创建|生成|东西|应用|改进|优化|[请做个的好点写吧更]"
-)
-_OF_INPUTS = re.compile(r"input|upload|provide|user|输入|上传|提供|用户", re.IGNORECASE)
-_OF_OUTPUTS = re.compile(
-    r"output|return|also|export|file|输出|返回|导出|文件|还要|同时", re.IGNORECASE
 )
 
 
@@ -84,43 +81,98 @@ def _signature(reply: Any) -> Signature:
     return Signature(named(reply.inputs, "input"), named(reply.outputs, "result"))
 
 
-def _require_names(reply: Any, text: str) -> None:
-    found = _signature(reply)
-    if missing := [n for n in spelled_out(text) if n not in {*found.inputs, *found.outputs}]:
-        raise ValueError(f"{', '.join(missing)} must be among the inputs or the outputs")
+def _with_names(read: Signature, text: str) -> Signature:
+    """With every variable that the text spells out, though the model passed over it."""
+    left = [name for name in spelled_out(text) if name not in {*read.inputs, *read.outputs}]
+    return Signature(
+        {**read.inputs, **{name: "text" for name in left if cues.is_input(text, name)}},
+        {**read.outputs, **{name: "text" for name in left if not cues.is_input(text, name)}},
+    )
+
+
+def _as_stated(read: Signature, text: str, *, is_small: bool) -> Signature:
+    """With the kinds that the text states. If it names variables, a small model adds none."""
+    spelled, read = spelled_out(text), _with_names(read, text)
+
+    def held(variables: Mapping[str, str], stated: Callable[[str, str], str]) -> dict[str, str]:
+        named = [name for name in variables if name in spelled]
+        kept = named if named and is_small else variables
+        return {name: stated(text, name) or variables[name] for name in kept}
+
+    return Signature(held(read.inputs, cues.input_kind), held(read.outputs, cues.output_kind))
 
 
 async def read_request(asker: Asker, request: str) -> tuple[str, Signature]:
     """A title, and the signature. It has no outputs if the model finds no job in the request."""
     messages = [Message("system", prompt(__file__, "signature")), Message("user", request)]
-    reply = await asker.ask(_Reading, messages, lambda got: _require_names(got, request))
-    return " ".join(reply.title.split()), _signature(reply)
+    reply = await asker.ask(_Reading, messages)
+    signature = _as_stated(_signature(reply), request, is_small=asker.is_small)
+    return " ".join(reply.title.split()), signature
 
 
 async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
-    """Small models rename and drop variables unasked, so a difference needs grounds in `change`."""
+    """Models rename and drop variables unasked, so a difference needs grounds in `change`."""
+    is_concerned = cues.on_inputs(change) or cues.on_outputs(change)
+    is_named = any(_is_said(name, change) for name in (*now.inputs, *now.outputs))
+    if not (is_concerned or is_named or spelled_out(change)) and cues.is_readable(change):
+        return now
     messages = [
         Message("system", prompt(__file__, "resignature")),
         Message("user", f"{now}\nChange: {change}"),
     ]
-    read = _signature(await asker.ask(_Variables, messages, lambda r: _require_names(r, change)))
+    read = _signature(await asker.ask(_Variables, messages))
+    if not cues.is_readable(change):
+        return Signature(read.inputs, read.outputs or now.outputs)
+    stated = _as_stated(read, change, is_small=False)
     return Signature(
-        read.inputs if _speaks_of(change, _OF_INPUTS, now.inputs, read.inputs) else now.inputs,
-        read.outputs
-        if read.outputs and _speaks_of(change, _OF_OUTPUTS, now.outputs, read.outputs)
-        else now.outputs,
+        _inputs_after(now.inputs, stated.inputs, change),
+        _outputs_after(now.outputs, stated.outputs, change),
     )
 
 
-def _speaks_of(
-    change: str, cues: re.Pattern[str], now: Mapping[str, str], read: Mapping[str, str]
-) -> bool:
-    differing = {word for pair in now.items() ^ read.items() for word in pair} - {"text"}
-    said = set(re.findall(r"[a-z0-9]+", change.lower()))
-    is_named = any(set(word.lower().split("_")) <= said for word in differing)
-    return is_named or bool(cues.search(change)) or not _is_known_language(change)
+def _is_said(name: str, text: str) -> bool:
+    words = set(re.findall(r"[a-z0-9]+", text.lower()))
+    return set(name.lower().split("_")) <= words or not text.isascii()
 
 
-def _is_known_language(text: str) -> bool:
-    """The cues are English and Chinese. In any other language the model's word is taken."""
-    return not re.search(r"(?![\u4e00-\u9fff])[^\W\x00-\x7f]", text)
+def _is_listed(name: str, clause: str) -> bool:
+    """As "the summary" is in "output the summary and a PDF"."""
+    return bool(re.search(rf"\b{name.replace('_', '.')}( \w+)?(,| and )", clause, re.IGNORECASE))
+
+
+def _inputs_after(now: Mapping[str, str], read: Mapping[str, str], change: str) -> dict[str, str]:
+    spelled = [name for name in spelled_out(change) if name in read]
+    said = cues.on_inputs(change)
+    new = [
+        name for name in spelled or read if name not in now and (spelled or _is_said(name, said))
+    ]
+    may_drop = cues.REMOVES.search(change) or (new and not cues.ADDS.search(said))
+    after = {name: kind for name, kind in now.items() if name in read or not may_drop}
+    for name in new:
+        alike = [old for old in after if after[old] == read[name] and old not in spelled]
+        if len(alike) == 1 and cues.RENAMES.search(cues.clause_of(change, name)):
+            del after[alike[0]]
+    for name, kind in after.items():
+        if name in read and (name in spelled or _is_said(read[name], said)):
+            after[name] = kind = read[name]
+        if kind in ("document", "image") and not new and cues.takes_several(change):
+            after[name] = f"{kind}s"
+    return after | {name: read[name] for name in new}
+
+
+def _outputs_after(now: Mapping[str, str], read: Mapping[str, str], change: str) -> dict[str, str]:
+    spelled = {name: read[name] for name in spelled_out(change) if name in read}
+    for name in spelled.keys() & now.keys():
+        spelled[name] = cues.output_kind(change, name) or now[name]
+    if spelled:
+        said = " ".join(cues.clause_of(change, name) for name in spelled)
+        kept = [n for n in now if cues.ADDS.search(said) or (n in read and _is_listed(n, said))]
+        return {**{name: now[name] for name in kept}, **spelled}
+    new = {name: kind for name, kind in read.items() if name not in now}
+    said = cues.on_outputs(change)
+    if not read or not (said or any(_is_said(name, change) for name in now.keys() - read.keys())):
+        return dict(now)
+    if cues.ADDS.search(said):
+        return {**now, **new}
+    is_renamed = sorted(read.values()) == sorted(now.values())
+    return dict(now if is_renamed and not re.search("(?i)name|call|名", change) else read)

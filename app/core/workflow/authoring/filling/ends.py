@@ -110,10 +110,13 @@ async def _options(slot: Slot, name: str, kind: str, count: int) -> list[Variabl
     spare = made(lambda one: one.sure and one.is_data and one.ref not in used(canvas.scope))
     if kind == "text" and spare and spare[-1].is_list:
         await slot.join(spare[-1], name)
+    newest = made(lambda one: one.sure and (one.is_text or fits(kind)(one)))[-1:]
+    is_stale = kind in EXPORTS and any(v.is_text and v.ref.node in canvas.briefs for v in newest)
+    is_stale &= not any(one.ref.node in canvas.briefs for one in made(fits(kind)))
     if len(made(fits(kind))) < count and kind in _EXTRACTED:
         wanted = Parameter(type=_EXTRACTED[kind], description=name.replace("_", " "))
         await slot.extract(f"take_{name}", f"Take {name} from the text", {slug(name, kind): wanted})
-    elif len(made(fits(kind))) < count and kind in _MAKERS:
+    elif (is_stale or len(made(fits(kind))) < count) and kind in _MAKERS:
         maker, does = _MAKERS[kind]
         await slot.supply(maker, name, does.format(name=name))
     found = made(fits(kind))

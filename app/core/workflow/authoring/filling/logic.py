@@ -127,7 +127,7 @@ def _jinja(text: str, variable: Variable | None) -> str:
 
 
 async def template(slot: Slot, node: nodes.Template) -> nodes.Template:
-    variables = slot.offered(lambda one: one.is_data)
+    variables = slot.offered(lambda one: one.is_data or (one.file == "image" and one.is_list))
     named = by_name(variables)
 
     def build(reply: Any) -> nodes.Template:

@@ -10,6 +10,8 @@ from ....flow.credentials import HIDDEN
 from ....flow.nodes import Node
 from ....flow.references import swap_ref, uses
 from ....flow.values import DATA_TYPES, Wants, placeholders
+from ....llm.model import BadReply
+from ..names import plain
 from .prompted import reading
 from .slot import Slot, V, among, picked
 
@@ -43,7 +45,11 @@ async def revise(slot: Slot, node: Node) -> Node:
         def reworded(reply: Any) -> Node:
             return reading(_reworded(node, reply), picked(variables, reply.reads))
 
-        return await slot.ask("revise_prompt", among(_Revision, variables), variables, reworded)
+        try:
+            return await slot.ask("revise_prompt", among(_Revision, variables), variables, reworded)
+        except BadReply:
+            slot.canvas.notes.append(f"the change to {node.id} is added to its prompt as it stands")
+            return _reworded(node, _Passage(old="", new=plain(slot.brief.change)))
 
     field = _TEXTS[type(node)]
     text = getattr(node, field)

@@ -10,6 +10,7 @@ from ....flow import nodes
 from ....flow.credentials import HIDDEN
 from ....flow.parts import Parameter
 from ....flow.values import Ref
+from ....llm.model import BadReply
 from ....retrieval.catalog import Entry
 from ..asking import one_of
 from ..names import plain
@@ -123,7 +124,14 @@ async def http(slot: Slot, node: nodes.HttpRequest) -> nodes.HttpRequest:
         return node.but(method=reply.method, url=url, body=body)
 
     reply_type = among(_Call, variables, or_none=True)
-    return await slot.ask("http", reply_type, variables, build, fields=_fields(slot))
+    try:
+        return await slot.ask("http", reply_type, variables, build, fields=_fields(slot))
+    except BadReply:
+        addresses = [one for one in variables if re.search("url|link|address", one.name)]
+        if not addresses or slot.brief.fault:
+            raise
+        slot.canvas.notes.append(f"{node.id} fetches {addresses[-1].name} as it is")
+        return node.but(url=addresses[-1].ref.placeholder)
 
 
 async def knowledge(slot: Slot, node: nodes.KnowledgeRetrieval) -> nodes.KnowledgeRetrieval:

@@ -45,7 +45,9 @@ class Variable:
 
     @property
     def jinja(self) -> str:
-        """What shows it in a template. A list's items are paragraphs."""
+        """What shows it in a template. A list's items are paragraphs, and pictures are links."""
+        if self.file:
+            return "{% for one in " + self.name + " %}![]({{ one.url }})\n{% endfor %}"
         return "{{ " + self.name + (' | join("\\n\\n")' if self.is_list else "") + " }}"
 
     def __str__(self) -> str:
