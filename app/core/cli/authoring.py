@@ -32,7 +32,7 @@ from ..workflow.authoring.plan import Plan, dump_plan
 from ..workflow.authoring.review import Reviewer
 from ..workflow.authoring.sketch import draft_of, read_sketch
 from .flow_outputs import Destination, require_free, stem_of, unused
-from .flow_view import _describe
+from .flow_view import change_line
 from .output import emit_json, note, printable, say, status
 
 _EXIT_CODES = {"finished": 0, "draft": 1, "cut short": 3}
@@ -205,7 +205,7 @@ def _hand_over(
         emit_json(result | account_data(review, target) | {"spend": spend.model_dump()})
     else:
         if changes is not None:
-            lines = "\n".join(map(_describe, changes)) or "none"
+            lines = "\n".join(map(change_line, changes)) or "none"
             say("Changes\n  " + lines.replace("\n", "\n  ") + "\n")
         say(f"{told}\nWrote {', '.join(paths.values())}\n{ending}")
     raise Exit(_EXIT_CODES[state])

@@ -63,13 +63,13 @@ def diff(a: FlowFile, b: FlowFile, as_json: options.Json = False) -> None:
         emit_json({"changes": listed, "similarity": {"with_inputs": full, "without_inputs": shape}})
         return
     for change in changes:
-        say(_describe(change))
+        say(change_line(change))
     if not changes:
         say("No changes.")
     say(f"Flow Similarity: {full:.3f} with inputs, {shape:.3f} without")
 
 
-def _describe(change: "Change") -> str:
+def change_line(change: "Change") -> str:
     import difflib
 
     subject = f"{change.kind} {change.where}".strip()
