@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..agents.reader import looks_like_system, workflow_in
 from ..common.errors import InputError
-from ..common.files import read_text
+from ..common.files import decode, read_bytes
 from ..dataset.files import read_dataset
 from ..dataset.model import WorkflowTrainDataset
-from ..platforms.files import Reading, read_file
+from ..platforms.files import MAX_FLOW_BYTES, Reading, read_file
 from ..runtime.flows.run import require_engine
 from ..scoring.custom import load_scorer
 from ..workflow.workflow_generator.flow_search.feed import Feed
@@ -27,9 +27,12 @@ def flow_in(path: Path) -> Reading | None:
     """The flow in a file, a run's folder or a round's. None if it is not meant as one."""
     path = workflow_in(path) or path
     try:
-        text = read_text(path)
+        content = read_bytes(path, limit=MAX_FLOW_BYTES)
+        text = "" if content.startswith(b"PK") else decode(content, str(path))
     except InputError:
-        return read_file(path) if path.suffix.lower() == ".zip" else None
+        return None
+    if content.startswith(b"PK"):
+        return read_file(path)
     return read_file(path) if _SIGNATURE.search(text) and not looks_like_system(text) else None
 
 

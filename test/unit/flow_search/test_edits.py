@@ -199,6 +199,7 @@ async def test_a_rewrite_must_keep_placeholders_and_secrets_and_copy_no_row():
         ("Double it, with [secret:1] at https://example.com/a", "must still have {{#start.q#}}"),
         (good + " {{#env.KEY#}}", "leave out {{#env.KEY#}}"),
         (good + " See https://example.org", "leave out https://example.org"),
+        (good + " {{#start.q#}}env.KEY", "in plain text"),
         (good + " Say 200.", "'200' comes from a training row"),
     ]:
         model = scripted(*({"reflection": "r", "prompt": text} for text in (bad, good)))

@@ -58,6 +58,7 @@ def test_a_short_secret_is_sealed_only_where_it_is_declared():
     vault = Vault(flow)
     sealed = vault.seal(flow)
     assert [one.value for one in sealed.environment.values()] == ["[secret:1]", "[secret:2]"]
+    assert vault.hidden == ["4711"]
     assert sealed.nodes == flow.nodes and vault.unseal(sealed) == flow
 
 

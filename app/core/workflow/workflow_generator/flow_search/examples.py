@@ -76,8 +76,7 @@ def _examples(
 ) -> Iterator[Example]:
     feed, reads = expansion.setting.feed, _reads(node)
     classes = _classes(node, outcomes) if isinstance(node, Classifier) else {}
-    others = [other for other in expansion.askers if other is not node]
-    forked = any(expansion.scope.exclusive(node.id, other.id) for other in others)
+    forked = expansion.scope.forks(node.id)
     for row in rows:
         outcome = outcomes.get(row.id)
         if forked and not (outcome and node.id in outcome.trace["nodes"]):

@@ -19,7 +19,10 @@ from .expansion import Expansion, Proposed
 from .vault import MARKER
 
 _LONGEST_REWRITTEN = 6000
-_KEPT = re.compile(rf"\{{\{{.*?\}}\}}|\{{[{{%#]|{MARKER.pattern}|\w+://[^\s\"'<>)]*[\w/]")
+_KEPT = re.compile(
+    r"\{\{.*?\}\}|\{[{%#]|#(?:sys\.query|histories|context)#"
+    rf"|{MARKER.pattern}|\w+://[^\s\"'<>)]*[\w/]"
+)
 """Placeholders, secrets and addresses: a model may neither lose one nor write one."""
 
 
@@ -50,7 +53,7 @@ async def rewrite(expansion: Expansion) -> Proposed:
 
     def edit(reply: Rewrite) -> Edit:
         text = _checked(old, reply.prompt)
-        if not _KEPT.search(text) and not wording.is_inert(text, expansion.flow):
+        if not all(wording.is_inert(part, expansion.flow) for part in _KEPT.split(text)):
             raise ValueError("write an instruction, in plain text")
         return SetInstruction(node, text)
 

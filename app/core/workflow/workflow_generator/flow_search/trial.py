@@ -48,7 +48,7 @@ class Trials:
             for name, one in flow.environment.items()
             if f"env.{name}" in feed.environment
         }
-        for key in (*self.vault.keys, *Vault(Flow(environment=given)).keys):
+        for key in (*self.vault.hidden, *Vault(Flow(environment=given)).hidden):
             self.secrets.add(key)
 
     async def require_runnable(self, row: Row) -> None:

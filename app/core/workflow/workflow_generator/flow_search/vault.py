@@ -14,6 +14,7 @@ from ....platforms.form import read_form, write_form
 MARKER = re.compile(r"\[secret:\d+\]")
 
 _DECLARED = "secret"
+_SHORTEST = 4
 _HOLDERS = ("value", "input", "content", "default", "defaultValue")
 """Keys whose value is named by a neighbour, or by the key above."""
 _SCHEME = re.compile(r"^\s*(?:bearer|basic|token)\s+", re.I)
@@ -36,6 +37,8 @@ class Vault:
         self._markers: dict[Any, str] = {}
         self.keys: list[str] = []
         """The secrets that no ordinary text could hold by chance, and so are sought everywhere."""
+        self.hidden: list[str] = []
+        """What to blank out of a run: the keys, and the shorter secrets that are declared so."""
         _mapped(data, self._collect)
         self._values = {marker: value for value, marker in self._markers.items()}
 
@@ -66,6 +69,8 @@ class Vault:
                 self._markers[secret] = next(self._free)
             if isinstance(secret, str) and _is_key(secret, name) and secret not in self.keys:
                 self.keys.append(secret)
+            if secret in self.keys or (name == _DECLARED and len(str(secret)) >= _SHORTEST):
+                self.hidden.append(str(secret))
 
     def _found(self, name: str, value: Any) -> list[Any]:
         if name == _DECLARED:
