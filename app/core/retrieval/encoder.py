@@ -16,13 +16,8 @@ DEFAULT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 VERSION = 1
 MARK = "trellis_encoder"
 MANIFEST = "trellis-encoder.json"
-INSTRUCTIONS: Mapping[Kind, str] = {
-    "step": "Find the step for:",
-    "tool": "Find the tool for:",
-    "template": "Find the workflow for:",
-    "table": "Find the table for:",
-    "field": "Find the field for:",
-}
+# One word each: a query is often a few tokens, and a sentence before it would outweigh it.
+INSTRUCTIONS: Mapping[Kind, str] = {kind: f"{kind}:" for kind in KINDS}
 MAX_TOKENS = 128
 _CHUNK = 8
 

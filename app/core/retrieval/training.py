@@ -28,6 +28,9 @@ class Settings:
     rate: float = 1e-4
     batch: int = 16
     epochs: float = 2.5
+    anchor: float = 4.0
+    """The pull of each vector toward its untuned self. A few hundred pairs would otherwise undo
+    what the encoder knows of other subjects and languages."""
 
 
 def tune(
@@ -52,6 +55,8 @@ def tune(
     for pair in pairs:
         right[pair.kind, pair.query] |= pair.answers
 
+    progress("reading the queries")
+    anchors = dict(zip(queries.values(), encoder.embed([p.query for p in queries]), strict=True))
     texts = [*queries.values(), *documents.values()]
     with _top_layers(encoder, settings.layers, texts, progress) as (weights, states):
         hard = {}
@@ -59,12 +64,13 @@ def tune(
             progress(f"finding hard negatives: {kind}")
             some = [entry for entry in entries if entry.kind == kind]
             asked = [pair for pair in queries if pair.kind == kind]
+            texts = [documents[entry.key] for entry in some]
             with torch.no_grad():
-                rows = encoder.vectors([documents[entry.key] for entry in some], states)
-                likeness = encoder.vectors([queries[pair] for pair in asked], states) @ rows.T
+                rows = encoder.vectors(texts, states)
+            anchors.update(zip(texts, rows, strict=True))
             names, words = [entry.name for entry in some], Bm25([entry.text for entry in some])
-            for pair, row in zip(asked, likeness, strict=True):
-                scorings = row.tolist(), words.scores(pair.query)
+            for pair in asked:
+                scorings = (rows @ anchors[queries[pair]]).tolist(), words.scores(pair.query)
                 hard[pair] = hard_negatives(names, right[kind, pair.query], *scorings)
 
         optimizer = torch.optim.AdamW(weights, lr=settings.rate, fused=True)
@@ -76,8 +82,9 @@ def tune(
             positives = [rng.choice(sorted(pair.answers)) for pair in batch]
             negatives = [rng.choice(hard[pair]) for pair in batch if hard[pair]]
             names = list(dict.fromkeys(positives + negatives))
-            rows = encoder.vectors([documents[kind, name] for name in names], states)
-            logits = _SCALE * encoder.vectors([queries[pair] for pair in batch], states) @ rows.T
+            texts = [queries[pair] for pair in batch] + [documents[kind, name] for name in names]
+            rows = encoder.vectors(texts, states)
+            logits = _SCALE * rows[: len(batch)] @ rows[len(batch) :].T
             # Another right answer is no negative.
             also_right = [
                 [name != chosen and name in right[kind, pair.query] for name in names]
@@ -87,6 +94,8 @@ def tune(
                 logits.masked_fill(torch.tensor(also_right), -torch.inf),
                 torch.tensor([names.index(name) for name in positives]),
             )
+            drift = 1 - (rows * torch.stack([anchors[text] for text in texts])).sum(1)
+            loss += settings.anchor * (drift[: len(batch)].mean() + drift[len(batch) :].mean())
             optimizer.zero_grad()
             loss.backward()
             torch.nn.utils.clip_grad_norm_(weights, 1.0)

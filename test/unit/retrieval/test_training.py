@@ -54,12 +54,27 @@ def test_tuning_learns_every_kind_and_leaves_the_lower_layers(base):
 
     before = {name: weight.clone() for name, weight in encoder.model.state_dict().items()}
     assert right() < 8
-    tune(encoder, entries, pairs, settings=Settings(layers=2, rate=1e-2, epochs=100))
+    tune(encoder, entries, pairs, settings=Settings(layers=2, rate=1e-2, epochs=100, anchor=0))
     assert right() == 12
     after = encoder.model.state_dict()
     assert after.keys() == before.keys()
     changed = {name[:15] for name in before if not before[name].equal(after[name])}
     assert changed == {"encoder.layer.2", "encoder.layer.3"}
+
+
+def test_the_anchor_keeps_entries_near_where_they_were(base):
+    from app.core.retrieval.training import Settings, tune
+
+    entries = [Entry("tool", name, name) for name in TREES]
+    pairs = [Pair("tool", query, frozenset([name])) for name, query in TREES.items()]
+
+    def drift(anchor):
+        encoder = Encoder.open(str(base))
+        before = encoder.embed(list(TREES))
+        tune(encoder, entries, pairs, settings=Settings(rate=1e-2, anchor=anchor))
+        return 1 - (before * encoder.embed(list(TREES))).sum(1).mean().item()
+
+    assert drift(100) < drift(0) / 2
 
 
 def test_the_train_command_writes_a_seeded_encoder_that_opens(base, tmp_path):
