@@ -1,5 +1,6 @@
 """Flow Similarity of sketches read by a vision model, and how exactly Mermaid text is read.
 
+The pictures are drawn from the given flows and the built-in templates.
 Each picture gets one call, and its draft is compared with the flow that it was drawn from, by
 steps and not by settings. A picture that gives no draft scores 0. Two more columns bound the
 score: a guess that ignores the picture, and the pair's own target text as the reply.
@@ -20,6 +21,7 @@ from app.core.llm.model import BadReply
 from app.core.llm.roles import open_vision
 from app.core.platforms.files import files_in, read_flow
 from app.core.retrieval.retriever import open_retriever
+from app.core.workflow.authoring.library import examples
 from app.core.workflow.authoring.sketch import draft_of, read_sketch
 from app.core.workflow.authoring.sketch.pairs import drawable, write_pairs
 from app.core.workflow.authoring.sketch.transcript import mermaid_of
@@ -42,6 +44,7 @@ def run(args):
         with TemporaryDirectory() as scratch:
             folder = args.out or Path(scratch)
             flows, passed_over = drawable(args.flows)
+            flows += [(f"template {n}", flow) for n, (_, flow) in enumerate(examples(), 1)]
             print(*(f"passed over {reason}\n" for reason in passed_over), sep="", end="")
             pairs = list(write_pairs(flows, folder, args.count, args.seed))
             model = open_vision(args.vision_model, args.vision_endpoint)
@@ -90,7 +93,7 @@ def report(name, pairs, readings, retriever):
     for pair, reading, guessed in zip(pairs, readings, blind, strict=True):
         target = mermaid_of(pair.target, cut=False)
         row = score(reading["mermaid"], pair, retriever), guessed, score(target, pair, retriever)
-        script = "Latin labels" if pair.target.isascii() else "other labels"
+        script = "ASCII labels" if pair.target.isascii() else "other labels"
         for group in ((0, pair.style), (1, script), (2, "all")):
             groups[group].append(row)
     print(f"{name}: a median of {median(r['seconds'] for r in readings):.1f} s a picture")

@@ -98,6 +98,8 @@ class RemoteModel(Model):
         ):
             return None
         said = f"HTTP {response.status}: {self._endpoint.quote(complaint)}"
+        # A name such as llama-vision would match whatever is said of it.
+        complaint = re.sub(rf"(?<![\w-]){re.escape(self.name)}(?![\w-])", "", complaint)
         if sight.BAD_PICTURE.search(complaint):
             return BadReply(f"the model server at {self._endpoint.url} refused a picture ({said})")
         return self._no_vision(said) if sight.TEXT_ONLY.search(complaint) else None

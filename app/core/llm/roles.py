@@ -13,7 +13,7 @@ from .model import Model, Models
 from .wrappers import Gate, Limited, Retrying, Spread
 
 LOCAL_MODEL = "ibm-granite/granite-3.3-2b-instruct"
-LOCAL_VISION_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+LOCAL_VISION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 _OPENAI = "https://api.openai.com/v1"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 

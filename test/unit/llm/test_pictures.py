@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.core.common.errors import InputError
+from app.core.common.errors import InfrastructureError, InputError
 from app.core.llm import sight
 from app.core.llm.local.vision import LocalVision, is_stuck
 from app.core.llm.model import BadReply, Message, NoVision, Picture, Request
@@ -64,6 +64,12 @@ async def test_a_refusal_is_told_at_once(status, complaint):
     with refusing as server, pytest.raises(NoVision, match="name a vision model"):
         await open_vision("m", server.url).complete(replace(LOOK, sample=3))
     assert len(server.bodies) == 1
+
+
+async def test_a_missing_model_is_not_said_to_be_blind():
+    refusing = Server(lambda _: Failure(404, "model 'llama-vision' not found"))
+    with refusing as server, pytest.raises(InfrastructureError, match="does not serve"):
+        await open_vision("llama-vision", server.url).complete(LOOK)
 
 
 async def test_a_bad_picture_is_not_blamed_on_the_model():

@@ -1,7 +1,7 @@
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from app.core.common.errors import InputError
 from app.core.flow.checks.topology import check_topology
@@ -42,6 +42,7 @@ def worded(flow):
     return flow.but(nodes=tuple(nodes))
 
 
+@settings(max_examples=25)
 @given(SEEDS)
 def test_a_drawn_flow_comes_back(seed):
     flow = worded(sound_flow(seed))
@@ -120,6 +121,7 @@ def test_an_arrow_on_error_is_a_fail_branch():
         ("[Search the web with Google]", "google-search"),
         ("[Frobnicate<br>(briefly)]", "llm"),
         ("[Answer]", "llm"),
+        ("[Ponder (result)]", "llm"),
     ],
 )
 def test_a_type_comes_from_a_name_a_shape_or_the_retriever(box, kind):

@@ -125,6 +125,7 @@ def test_a_box_belongs_to_the_innermost_subgraph_that_mentions_it():
         ("```mermaid\nsequenceDiagram\n```", "line 2: expected a Mermaid flow.*sequenceDiagram"),
         ("flowchart TD\nA --> B\nB -> C", "line 3: expected an arrow .* found '-> C'"),
         ("flowchart TD\nA[Open --> B[Shut]", "line 2: expected a label between"),
+        ("flowchart TD\nA[" + "f(x) " * 60, "line 2: expected a label between"),
         ("flowchart TD\nA -->\n", "line 2: expected a box"),
         ("flowchart TD\nA -->|yes B", "line 2: expected a box"),
         ("flowchart TD\nA <--> B", "line 2: a flow runs one way"),

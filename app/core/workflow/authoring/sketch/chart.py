@@ -11,6 +11,8 @@ Shape = Literal["box", "terminal", "data", "diamond", "store", "routine", "frame
 NOTE = "%% trellis: "
 """A comment that begins so is for the user, and reaches the draft's notes."""
 
+FROM_A_PICTURE = "a vision model read this from a picture: check that the two agree"
+
 _BRACKETS = {
     "terminal": ("([", "])"),
     "data": ("[/", "/]"),
@@ -76,6 +78,8 @@ class Chart:
         return [arrow for arrow in self.arrows if arrow.target == name]
 
     def error(self, line: int, problem: str) -> BadLine:
+        if FROM_A_PICTURE in self.notes:
+            problem += ". --outline gives you the text that was read from the picture, to edit"
         error = BadLine(f"{self.source}, line {line}: {problem}")
         error.line = line
         return error
@@ -93,7 +97,7 @@ def write_mermaid(chart: Chart) -> str:
                 declare(box.name, indent + "  ")
                 lines.append(f"{indent}end")
             else:
-                opening, closing = _BRACKETS.get(box.shape, "[]")
+                opening, closing = _BRACKETS.get(box.shape, ("[", "]"))
                 lines.append(f"{indent}{names[box.name]}{opening}{label}{closing}")
 
     declare("", "  ")

@@ -1,8 +1,6 @@
 """A flowchart to a Draft: a node for each box, an edge for each arrow, and no settings yet."""
 
-import re
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
 from ....flow.model import Edge, Flow
 from ....flow.nodes import (
@@ -18,20 +16,19 @@ from ....flow.nodes import (
 from ....flow.parts import Case
 from ....flow.references import fresh_name
 from ....flow.scope import is_entry
+from ....retrieval.retriever import Retriever
 from ..draft import Brief, Draft
+from ..names import slug
 from .branches import failures, fork_of, fork_type, forks
 from .chart import Arrow, Box, Chart
 from .frames import dissolve_groups, refuse_cycles, stop_at_frames
 from .kinds import BRANCHING, CONTAINERS, STRUCTURAL, Named, is_drawn_by_us, named, repetition
 from .mermaid import read_mermaid
 
-if TYPE_CHECKING:
-    from ....retrieval.retriever import Retriever
-
 _BY_SHAPE = {"store": "knowledge-retrieval", "routine": "code"}
 
 
-def draft_of(mermaid: str, retriever: "Retriever", source: str) -> Draft:
+def draft_of(mermaid: str, retriever: Retriever, source: str) -> Draft:
     """Raises InputError, naming `source` and the line, for text that no flow can be made of."""
     chart = read_mermaid(mermaid, source)
     ours = is_drawn_by_us(chart)
@@ -42,11 +39,11 @@ def draft_of(mermaid: str, retriever: "Retriever", source: str) -> Draft:
 
 
 class _Drafter:
-    def __init__(self, chart: Chart, retriever: "Retriever", ours: bool) -> None:
+    def __init__(self, chart: Chart, retriever: Retriever, ours: bool) -> None:
         self._chart, self._retriever = chart, retriever
         self._named = {name: named(box, any_type=ours) for name, box in chart.boxes.items()}
         self._notes = list(chart.notes)
-        self._taken = {"sys", "env", "conversation"}
+        self._taken: set[str] = set()
         self._ids: dict[str, str] = {}
         self._nodes: dict[str, Node] = {}
         self._briefs: dict[str, Brief] = {}
@@ -113,9 +110,7 @@ class _Drafter:
         return self._add(kind, title, brief, **settings)
 
     def _add(self, kind: str, title: str, brief: Brief, **settings: object) -> str:
-        words = re.findall(r"[a-z0-9]+", title.lower())
-        slug = "_".join(words[:3])[:40] if words and words[0][0].isalpha() else kind
-        node_id = fresh_name(re.sub(r"\W", "_", slug[:40]), self._taken)
+        node_id = fresh_name(slug(title, kind), self._taken)
         fields = {"id": node_id, "type": kind, "title": title, **settings}
         node = self._nodes[node_id] = CATALOGUE.get(kind, Unknown).model_validate(fields)
         if isinstance(node, Unknown):

@@ -8,10 +8,14 @@ from PIL.ImageFont import FreeTypeFont
 # Pillow finds a font by its file's name in the system's folders. The empty name is its own font.
 SANS = ("", "DejaVuSans", "DejaVuSansCondensed", "LiberationSans-Regular", "Arial", "arial")
 PRINTED = (*SANS, "DejaVuSerif", "DejaVuSansMono", "LiberationSerif-Regular", "Georgia", "times")
-WRITTEN = ("ComicNeue-Bold", "ComicNeue-BoldItalic", "Humor-Sans", "Comic Sans MS", "comic")
-WRITTEN += ("Bradley Hand Bold", "Chalkboard", "segoepr", "Inkfree")
-_CHINESE = ("NotoSansCJK-Regular", "NotoSansSC-Regular", "wqy-microhei", "wqy-zenhei", "msyh")
-_CHINESE += ("DroidSansFallbackFull", "Hiragino Sans GB", "PingFang", "simhei", "Arial Unicode")
+WRITTEN = (
+    *("ComicNeue-Bold", "ComicNeue-BoldItalic", "Humor-Sans", "Comic Sans MS", "comic"),
+    *("Bradley Hand Bold", "Chalkboard", "segoepr", "Inkfree"),
+)
+_CHINESE = (
+    *("NotoSansCJK-Regular", "NotoSansSC-Regular", "wqy-microhei", "wqy-zenhei", "msyh"),
+    *("DroidSansFallbackFull", "Hiragino Sans GB", "PingFang", "simhei", "Arial Unicode"),
+)
 
 
 def fonts_for(text: str, wanted: tuple[str, ...]) -> list[str]:

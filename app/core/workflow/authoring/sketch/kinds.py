@@ -14,8 +14,8 @@ STRUCTURAL = ("start", "end", "answer", "loop-end", *BRANCHING, *CONTAINERS, *MA
 
 # What the editors call the types, and what people write on the first and last box.
 _OTHER_NAMES = {
-    "start": "begin 开始",
-    "end": "stop finish finished done exit 结束 完成",
+    "start": "begin input inputs user-input 开始 输入",
+    "end": "stop finish finished done exit output outputs result 结束 完成 输出",
     "answer": "直接回复",
     "llm": "大模型",
     "question-classifier": "classifier 问题分类器 意图识别",
@@ -53,7 +53,7 @@ class Named:
 
 
 def named(box: Box, *, any_type: bool = False) -> Named | None:
-    """From `Title (type)`, `type: title`, a line that is a type's name, or that name alone."""
+    """From `Title (type)`, `type: title`, or a type's name alone."""
     drawn = _DRAWN.fullmatch(box.label)
     if drawn and (drawn["kind"] == "tool" or not drawn["tool"]):
         kind, title = drawn["kind"], " ".join(drawn["title"].split())
@@ -61,12 +61,10 @@ def named(box: Box, *, any_type: bool = False) -> Named | None:
             return Named(kind, title, stated=True, tool=drawn["tool"] or "")
     found = re.fullmatch(r"(.+?) ?[(（]([^()（）]+)[)）]", box.words)
     if found and (kind := _type_called(found[2])):
-        return Named(kind, found[1], stated=True)
-    lines = box.label.split("\n")
-    for part in (box.words, re.split("[:：]", box.words)[0], lines[0], lines[-1]):
-        if kind := _type_called(part):
-            return Named(kind, box.words)
-    return None
+        # `Check (result)` is an end only if it stands last.
+        return Named(kind, found[1], stated=kind not in ("start", "end"))
+    kind = _type_called(box.words) or _type_called(re.split("[:：]", box.words)[0])
+    return Named(kind, box.words) if kind else None
 
 
 def is_drawn_by_us(chart: Chart) -> bool:

@@ -200,7 +200,7 @@ class _Reader:
             return None
         for opening, closing, shape in _BRACKETS:
             # Mermaid wants quotes around brackets in a label. People leave them out.
-            words = r'"[^"]*"|(?:\([^()\n]*\)|\[[^\[\]\n]*\]|(?!-->)[^\[\]\n])*?'
+            words = r'"[^"]*"|(?>\([^()\n]*\)|\[[^\[\]\n]*\]|(?!-->)[^\[\]\n])*?'
             if found := self._take(
                 rf"{re.escape(opening)}\s*+((?>{words}(?=\s*{closing})))\s*{closing}"
             ):

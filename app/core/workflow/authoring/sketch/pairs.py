@@ -14,11 +14,11 @@ from ....flow.draw import to_mermaid
 from ....flow.model import Flow
 from ....flow.nodes import Marker
 from ....platforms.files import files_in, read_flow
-from .chart import Chart
+from .chart import Chart, write_mermaid
 from .frames import refuse_cycles, stop_at_frames
 from .kinds import named, repetition
 from .mermaid import read_mermaid
-from .transcript import instruction, write_transcript
+from .transcript import instruction
 
 MARK, VERSION = "trellis_sketch", 1
 _MOST_BOXES, _LONGEST_LABEL = 40, 40
@@ -87,11 +87,14 @@ def write_pairs(
         (source, flow), rng = order[number % len(order)], Random(name)
         style_name, style = list(STYLES.items())[number % len(STYLES)]
         chart = chart_of(flow, source, typed=rng.random() < style.typed)
+        for box in chart.boxes.values():
+            if style.cards and box.shape != "frame":  # An editor's cards all have one shape.
+                box.shape = "box"
         image, choices = render(chart, style, rng)
         file = folder / f"{name}.{'jpg' if style.photographed else 'png'}"
         image.save(content := io.BytesIO(), "JPEG" if style.photographed else "PNG", quality=80)
         write_atomic(file, content.getvalue())
-        target = write_transcript(chart)
+        target = write_mermaid(chart)
         pair = Pair(file, style_name, instruction(), target, to_mermaid(flow), Path(source).name)
         data = {MARK: VERSION, **vars(pair), "image": file.name, **choices}
         write_atomic(
@@ -105,7 +108,7 @@ def read_pair(path: Path) -> Pair:
         data = json.loads(read_text(path))
         if data[MARK] <= VERSION:
             fields = {name: data[name] for name in Pair.__annotations__}
-            return Pair(**fields | {"image": path.with_name(data["image"])})
+            return replace(Pair(**fields), image=path.with_name(data["image"]))
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path}: this is not a sketch's JSON file") from error
     raise InputError(f"{path}: this sketch has version {data[MARK]}; upgrade Trellis")

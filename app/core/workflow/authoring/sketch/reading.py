@@ -21,7 +21,7 @@ async def read_sketch(path: Path, model: Model) -> str:
         raise InputError(f"{path}: the file is empty")
     if not is_picture(path, content):
         return _text(content, str(path))
-    asked = Message("user", instruction(), (prepare(content, str(path)),))
+    asked = Message("user", instruction(model.name), (prepare(content, str(path)),))
     try:
         reply = await model.complete(
             Request((asked,), max_tokens=_LOCAL_TOKENS if model.local else _SERVER_TOKENS)

@@ -55,7 +55,7 @@ STYLES = {
 _ICONS = ("#2970ff", "#6172f3", "#06aed4", "#f79009", "#17b26a")
 
 
-def render(chart: Chart, style: Style, rng: Random) -> tuple[Image.Image, dict[str, object]]:
+def render(chart: Chart, style: Style, rng: Random) -> tuple[Image.Image, dict[str, str]]:
     """The picture, and the choices that were made for it. Some font must have the labels."""
     labels = [one.label for one in chart.boxes.values()] + [one.label for one in chart.arrows]
     name = rng.choice(fonts.fonts_for("".join(labels), style.fonts))
@@ -87,7 +87,7 @@ def render(chart: Chart, style: Style, rng: Random) -> tuple[Image.Image, dict[s
     size = round(image.width * scale), round(image.height * scale)
     image = image.resize(size, Image.Resampling.LANCZOS)
     choices = {"direction": ("LR", "TD")[axis], "font": name or "built-in"}
-    return _photograph(image, rng) if style.photographed else image, {**choices}
+    return _photograph(image, rng) if style.photographed else image, choices
 
 
 def _background(image: Image.Image, style: Style, em: int, rng: Random) -> None:
@@ -118,7 +118,7 @@ def _draw(chart: Chart, page: Placed, style: Style, pen: Pen, paper: str, ems: f
     for name, (centre, size) in page.boxes.items():
         box = chart.boxes[name]
         lines = wrap(box.label, font, ems)
-        border = outline("box" if style.cards else box.shape, centre, size, radius)
+        border = outline(box.shape, centre, size, radius)
         if box.shape == "frame":
             centre = centre - [0, (size[1] - extent(lines, font)[1]) / 2 - 0.6 * em]
         elif style.fills:

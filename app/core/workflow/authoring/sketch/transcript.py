@@ -1,28 +1,31 @@
 """What a vision model is asked to write for a picture, and what is made of what it does write."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 
 from ....common.errors import InputError
 from ....common.prompts import prompt
 from ....llm.structured import unfence, visible
-from .chart import Arrow, BadLine, Box, Chart, write_mermaid
+from .chart import FROM_A_PICTURE, Arrow, BadLine, Box, Chart, write_mermaid
 from .mermaid import is_mermaid, read_mermaid
 
 _ARROW = re.compile(r"\s*(?:-+>|=+>|[→⇒➔↓])\s*")
+# How SmolVLM tells of a chart, whichever form it is asked for.
+_IN_WORDS = re.compile(
+    r",? (?:(?:which|and|that) )?(?:is |are )?(?:(?:then|also|further|finally) )*"
+    r"connected (?:with|to) "
+)
+_NUMBERS = re.compile(r"\d(?:[\d, .]|and)*")
 _BULLET = re.compile(r"(?:[-*•]|(?i:step |box )?\d+[.):])\s+")
 _REFUSAL = re.compile(
-    r"(?i)\W*none\W*\Z|.*\b(no|not|n't)\b.{0,30}\b(flow ?chart|workflow|diagram|image|picture)\b"
+    r"(?i)\W*none\W*\Z|.*(\bno|not|n't)\b.{0,30}\b(flow ?chart|workflow|diagram|image|picture)\b"
 )
 _MOST_WORDS, _MOST_SLIPS = 12, 8
 
 
-def instruction() -> str:
-    return prompt(__file__, "read")
-
-
-def write_transcript(chart: Chart) -> str:
-    return write_mermaid(chart)
+def instruction(model: str = "") -> str:
+    """SmolVLM cannot write Mermaid until it is tuned to. It keeps most boxes if asked to list."""
+    return prompt(__file__, "list" if model.startswith("HuggingFaceTB/SmolVLM") else "read")
 
 
 def mermaid_of(reply: str, *, cut: bool) -> str:
@@ -33,6 +36,7 @@ def mermaid_of(reply: str, *, cut: bool) -> str:
     chart = _mended(text) if is_mermaid(text) else _listed(unfence(text))
     if not chart.arrows:
         return ""
+    chart.notes.append(FROM_A_PICTURE)
     if cut:
         chart.notes.append("the vision model's reply was cut short, so steps may be missing")
     return write_mermaid(chart)
@@ -59,17 +63,37 @@ def _listed(text: str) -> Chart:
     """Labels with arrows between them or, with no arrow at all, one label after another."""
     if _REFUSAL.match(text):
         return Chart()
+    if is_prose := bool(_IN_WORDS.search(text)):
+        text = re.sub(r"\.\s+", "\n", _IN_WORDS.sub(" -> ", text))
     lines = [_BULLET.sub("", line.strip(), count=1) for line in text.split("\n")]
     lines = [line for line in lines if line and not line.endswith(":")]
-    chains = [_ARROW.split(line) for line in lines if _ARROW.search(line)] or [lines]
+    numbered = {str(n): _ARROW.split(line)[0] for n, line in enumerate(lines, 1)}
+    chains = [_ARROW.split(line) for line in lines if _ARROW.search(line)]
+    if not chains or any(_NUMBERS.fullmatch(chain[-1]) for chain in chains):
+        chains = []
+        for line, following in pairwise([*lines, ""]):
+            label, *rest = _ARROW.split(line)
+            targets = [numbered.get(n, "") for n in re.findall(r"\d+", "".join(rest))]
+            chains += [[label, target] for target in targets or _ARROW.split(following)[:1]]
     chart = Chart()
+    pairs: list[tuple[str, str]] = []
     for chain in chains:
-        labels = [" ".join(part.strip(" .,;*`\"'").split()) for part in chain]
-        names = []
-        for label in labels:
-            if label and len(label.split()) <= _MOST_WORDS and label.casefold() not in names:
-                names.append(name := label.casefold())
-                chart.boxes.setdefault(name, Box(name, label))
-        chart.arrows += [Arrow(*pair) for pair in pairwise(names)]
-    chart.arrows = list(dict.fromkeys(chart.arrows))
+        steps = [names for part in chain if (names := _boxes(chart, part))]
+        for sources, targets in pairwise(steps):
+            pairs += [pair for pair in product(sources, targets) if pair[0] != pair[1]]
+    if is_prose:  # "Connected with" has no direction, so the box that was named first leads.
+        order = list(chart.boxes)
+        pairs = [(a, b) if order.index(a) < order.index(b) else (b, a) for a, b in pairs]
+    chart.arrows = [Arrow(*pair) for pair in dict.fromkeys(pairs)]
     return chart
+
+
+def _boxes(chart: Chart, part: str) -> list[str]:
+    several = re.fullmatch(r"both\b(.*?)(?: and (.*))?", part.strip(" ."))
+    names = []
+    for words in filter(None, several.groups() if several else [part]):
+        label = " ".join(words.strip(" .,;*`\"'").split())
+        if label and len(label.split()) <= _MOST_WORDS:
+            names.append(name := label.casefold())
+            chart.boxes.setdefault(name, Box(name, label))
+    return names
