@@ -72,7 +72,7 @@ def test_a_slug_works_in_python_and_in_placeholders():
         "the_class",
         "the_sys",
         "llm",
-        "x" * 24,
+        "x" * 30,
     ]
 
 

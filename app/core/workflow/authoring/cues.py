@@ -57,6 +57,14 @@ _HINTED = {
     "knowledge-retrieval": _any(r"\bknowledge ?base|知识库"),
 }
 
+_DESCRIBED = {
+    "template-transform": _any(
+        r"\b(join|combin|merg|concat|assembl|integrat|aggregat|compil|template|lay out|fixed|"
+        r"output|return|reply)|['\"“]|合并|模板|拼接|输出"
+    ),
+    "markdown-exporter": _any(r"\b(sav|export|file|pdf|docx|ppt|html|word)|保存|导出|文件"),
+}
+
 _NOUN = r" (file|document|doc)\b"
 _OUTPUT_KINDS = {
     "pdf": _any(r"\bpdf\b"),
@@ -125,6 +133,11 @@ def hinted_at(text: str) -> set[str]:
     """The types of step that a text gives some ground for."""
     found = {*asked_for(text), *(kind for kind, cue in _HINTED.items() if cue.search(text))}
     return found | ({FORKS[0]} if found & {*FORKS} else set())
+
+
+def suits(kind: str, does: str) -> bool:
+    """False for a step whose own words ask for more than its type can do."""
+    return kind not in _DESCRIBED or bool(_DESCRIBED[kind].search(does)) or not is_readable(does)
 
 
 def clause_of(text: str, name: str) -> str:

@@ -22,7 +22,7 @@ from .filling import Filler
 from .library import signature_of
 from .names import spelled_out
 from .outline import body, retell, step_names
-from .palette import Palette, Words, steps_of
+from .palette import Palette, Words
 from .plan import FORKS, walk
 from .signature import Signature, read_change
 
@@ -110,17 +110,19 @@ def _reply_type(scope: Scope, names: dict[str, str], palette: Palette, kinds: se
     return reply_type[reduce(or_, chosen)]
 
 
-def _edit(reply: Any, ids: dict[str, str]) -> edits.Edit:
+def _edit(reply: Any, ids: dict[str, str], palette: Palette) -> edits.Edit:
     match reply.edit:
         case "add":
-            return edits.Add(ids[reply.after], steps_of(reply.steps))
+            return edits.Add(ids[reply.after], palette.steps_of(reply.steps))
         case "change":
             return edits.Change(ids[reply.step], reply.how)
         case "remove":
             return edits.Remove(ids[reply.step])
         case "branch":
             cases = reply.old_case, reply.new_case
-            return edits.AddBranch(ids[reply.instead_of], *cases, steps_of(reply.steps), reply.type)
+            return edits.AddBranch(
+                ids[reply.instead_of], *cases, palette.steps_of(reply.steps), reply.type
+            )
     return edits.Repeat(ids[reply.first], ids[reply.last], reply.for_each)
 
 
@@ -173,7 +175,9 @@ async def draft_change(
 
     def apply(reply: Any) -> None:
         canvas = Canvas(Draft(flow))
-        made, signature = _with_outputs([_edit(e, ids) for e in reply.edits], change, before, after)
+        made, signature = _with_outputs(
+            [_edit(e, ids, palette) for e in reply.edits], change, before, after
+        )
         if asker.is_small:
             made = _completed(made, scope, change, signature)
         edits.apply_edits(canvas, made, signature)

@@ -4,6 +4,7 @@ import keyword
 import re
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]{0,29}"
+_LONGEST = 30
 _MARKS = "`'\"“”‘’「」"
 # "variable x" needs a mark of some kind, since "a variable number of files" names nothing.
 _SPELLED = re.compile(
@@ -26,7 +27,9 @@ def is_safe(name: str) -> bool:
 
 def slug(text: str, otherwise: str) -> str:
     """A name that works as a node id, in a placeholder, in Jinja and in Python."""
-    name = "_".join(re.findall(r"[a-z0-9]+", text.lower()))[:24].lstrip("0123456789_").rstrip("_")
+    name = "_".join(re.findall(r"[a-z0-9]+", text.lower())).lstrip("0123456789_")
+    if len(name) > _LONGEST:
+        name = name[: _LONGEST + 1].rpartition("_")[0] or name[:_LONGEST]
     name = name or slug(otherwise, "step")
     return f"the_{name}" if keyword.iskeyword(name) or name in _RESERVED else name
 

@@ -59,6 +59,7 @@ class Palette:
     def __init__(
         self, retriever: Retriever, request: str, signature: Signature, *, narrow: bool
     ) -> None:
+        self._narrow = narrow
         self._tools = retriever.find("tool", request, _NEAREST)
         self._bases = [e for e in retriever.find("table", request, _NEAREST) if "id" in e.data]
         hinted = {*_ALWAYS, *cues.hinted_at(request)}
@@ -99,20 +100,18 @@ class Palette:
         lines += [f"- knowledge-retrieval can search: {brief_line(b.text)}" for b in self._bases]
         return "\n".join(["Further types:", *lines]) if lines else ""
 
+    def steps_of(self, replies: Sequence[Any]) -> tuple[Step, ...]:
+        return tuple(map(self._step, replies))
 
-def steps_of(replies: Sequence[Any]) -> tuple[Step, ...]:
-    return tuple(map(_step, replies))
-
-
-def _step(reply: Any) -> Step:
-    is_tool = reply.type.startswith(TOOL)
-    ways = [(way.when, steps_of(way.steps)) for way in getattr(reply, "branches", ())]
-    lasts = [steps[-1] for _, steps in ways if steps]
-    return Step(
-        name=reply.name,
-        does=reply.does,
-        type="tool" if is_tool else reply.type,
-        tool=reply.type.removeprefix(TOOL) if is_tool else "",
-        branches=tuple(Branch(when=when, steps=with_file(steps, lasts)) for when, steps in ways),
-        steps=steps_of(getattr(reply, "steps", ())),
-    )
+    def _step(self, reply: Any) -> Step:
+        kind, _, tool = reply.type.partition(":")
+        ways = [(way.when, self.steps_of(way.steps)) for way in getattr(reply, "branches", ())]
+        lasts = [steps[-1] for _, steps in ways if steps]
+        return Step(
+            name=reply.name,
+            does=reply.does,
+            type="llm" if self._narrow and not cues.suits(kind, reply.does) else kind,
+            tool=tool,
+            branches=tuple(Branch(when=w, steps=with_file(steps, lasts)) for w, steps in ways),
+            steps=self.steps_of(getattr(reply, "steps", ())),
+        )

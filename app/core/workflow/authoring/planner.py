@@ -13,7 +13,7 @@ from . import cues
 from .asking import Asker
 from .completion import completed, missing
 from .library import plan_of
-from .palette import TOOL, Palette, steps_of
+from .palette import TOOL, Palette
 from .plan import Plan, Step, walk
 from .signature import Signature
 
@@ -76,7 +76,7 @@ async def plan_steps(
     hint = asked and f"The request calls for: {asked}"
     messages.append(_question(request, signature, str(palette), hint, faults))
     reply_type: Any = _Steps
-    steps = steps_of((await asker.ask(reply_type[palette.step_type()], messages)).steps)
+    steps = palette.steps_of((await asker.ask(reply_type[palette.step_type()], messages)).steps)
     if not asker.is_small:
         return steps
     return completed(steps, missing(request, signature, {step.type for step in walk(steps)}))
