@@ -9,11 +9,11 @@ from ..common.documents import parse_json, parse_yaml
 from ..common.errors import InputError
 from ..common.files import read_text
 from ..flow.model import Flow
+from ..flow.redaction import redacted
 from ..platforms.files import MAX_FLOW_BYTES, files_in, read_flow
 from .catalog import Entry
 from .catalog_file import MARK, Catalog, read_catalog
 from .exports import harvest
-from .redaction import redacted
 
 _MARKED = re.compile(rf"""(^|[{{,])\s{{0,40}}["']?{MARK}["']?\s*:""", re.M)
 

@@ -229,3 +229,28 @@ async def test_a_new_file_is_of_the_new_text():
     flow = await edited(add("save", step("llm", "price")), outputs=outputs, change=change)
     assert outputs_of(flow) == outputs_of(FLOW) | {"prices": "prices.files"}
     assert flow.node("prices").markdown == "{{#price.text#}}"
+
+
+async def test_a_header_is_kept_and_hidden_and_an_unread_document_stays_unread():
+    flow = parse_flow(
+        """
+trellis_flow: 1
+nodes:
+- {id: start, type: start, inputs: {spare: {type: file, accepts: [document]}}}
+- id: get
+  type: http-request
+  url: https://a.example/v1
+  headers: Authorization:Bearer abc12345xyz
+- {id: end, type: end, outputs: {page: get.body}}
+edges: [start -> get, get -> end]
+""",
+        "flow",
+    ).flow
+    model = writer(
+        edits={"edits": [{"edit": "change", "step": "get", "how": "Use v2"}]},
+        old={"old": "v1", "new": "v2"},
+    )
+    after = (await author(model).edit(flow, "Call version two")).review.flow
+    assert changed(after, flow) == ["get"]
+    assert after.node("get") == flow.node("get").but(url="https://a.example/v2")
+    assert not any("abc12345xyz" in text_of(request) for request in model.requests)

@@ -1,9 +1,9 @@
 import pytest
 
 from app.core.flow.checks import check
+from app.core.flow.redaction import redacted
 from app.core.platforms.files import files_in, parse_flow, read_flow, render
 from app.core.retrieval.catalog import KINDS
-from app.core.retrieval.redaction import redacted
 from app.core.retrieval.retriever import open_retriever
 
 EXPORT = """

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from ...flow import nodes
-from ...flow.credentials import masked
 from ...flow.nodes import Node
+from ...flow.redaction import without_keys
 from ...flow.references import fresh_name
 from ...flow.scope import Scope
 from .draft import Brief
@@ -35,7 +35,7 @@ def purpose(node: Node) -> str:
 
 
 def brief_line(text: str) -> str:
-    line = " ".join(masked("", text).split())
+    line = " ".join(without_keys(text).split())
     return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
 
 

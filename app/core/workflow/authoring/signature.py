@@ -131,8 +131,9 @@ async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
 
 
 def _is_said(name: str, text: str) -> bool:
+    """In Chinese any name may be meant, since the names are English."""
     words = set(re.findall(r"[a-z0-9]+", text.lower()))
-    return set(name.lower().split("_")) <= words or not text.isascii()
+    return set(name.lower().split("_")) <= words or bool(re.search("[\u4e00-\u9fff]", text))
 
 
 def _is_listed(name: str, clause: str) -> bool:

@@ -28,7 +28,9 @@ from .variables import output_kind, used
 async def _document(slot: Slot, node: nodes.DocumentExtractor) -> nodes.DocumentExtractor:
     canvas = slot.canvas
     if not slot.offered(lambda one: one.file == "document"):
-        start = next(one for one in canvas.flow.nodes if isinstance(one, nodes.Start))
+        start = next((one for one in canvas.flow.nodes if isinstance(one, nodes.Start)), None)
+        if start is None:
+            raise Unfillable("no input or earlier step gives a document")
         name = fresh_name("document", set(start.inputs))
         canvas.put(start.but(inputs=start.inputs | {name: INPUTS["document"]}))
         canvas.notes.append(f"added the input {name}, for {node.id} to read")
@@ -166,11 +168,12 @@ class Filler:
         return new
 
     def _read_documents(self) -> None:
-        """A model reads text, not files: each document that nothing reads gets a reader."""
+        """A model reads text, not files: each new document that nothing reads gets a reader."""
         canvas = self._canvas
         readers = (n for n in canvas.flow.nodes if isinstance(n, nodes.DocumentExtractor))
         waiting = sum(not one.file for one in readers)
-        for start in [one for one in canvas.flow.nodes if isinstance(one, nodes.Start)]:
+        briefed = [canvas[name] for name in canvas.briefs]
+        for start in (one for one in briefed if isinstance(one, nodes.Start)):
             unread = [
                 name
                 for name, one in start.inputs.items()
@@ -188,7 +191,8 @@ class Filler:
         canvas, node = self._canvas, self._canvas[name]
         if isinstance(node, nodes.Aggregator) or len(canvas.scope.incoming[name]) < 2:
             return
-        if isinstance(node, nodes.End) and not canvas.briefs[name].outputs:
+        brief = canvas.briefs[name]
+        if brief.change or (isinstance(node, nodes.End) and not brief.outputs):
             return
         if joins.last_of_each_branch(canvas.scope, name, "string"):
             await self._supply(name, "variable-aggregator", "either", "Join the branches")

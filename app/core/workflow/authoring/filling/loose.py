@@ -15,7 +15,7 @@ def tie_up(canvas: Canvas) -> None:
         if name in canvas.briefs:
             _read_what_is_loose(canvas, name)
     for name in order:
-        if name in canvas.briefs:
+        if name in canvas.briefs and not canvas.briefs[name].change:
             _pass_on(canvas, name, order)
     for name in order:
         _read_what_is_loose(canvas, name, inputs_only=True)

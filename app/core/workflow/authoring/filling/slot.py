@@ -9,10 +9,10 @@ from pydantic import BaseModel
 
 from ....common.prompts import prompt
 from ....flow.checks import check
-from ....flow.credentials import masked
 from ....flow.model import Flow
 from ....flow.nodes import Node
 from ....flow.parts import Parameter
+from ....flow.redaction import redacted
 from ....llm.model import Message
 from ....platforms.form import dump_node
 from ....retrieval.retriever import Retriever
@@ -82,8 +82,9 @@ class Slot:
             f"Step: {step_names(self.canvas.scope)[node.id]}. {self.brief.does}",
         ]
         if self.brief.fault or self.brief.change:
-            settings = {k: v for k, v in dump_node(node).items() if k not in Node.model_fields}
-            shown = json.dumps(masked("", settings), ensure_ascii=False, default=str)[:_SHOWN]
+            safe = redacted(self.canvas.flow).node(node.id)
+            settings = {k: v for k, v in dump_node(safe).items() if k not in Node.model_fields}
+            shown = json.dumps(settings, ensure_ascii=False, default=str)[:_SHOWN]
             parts.append(f"Its settings now: {shown}")
         if self.brief.fault:
             parts.append(f"They failed, so write better ones. The fault: {self.brief.fault}")

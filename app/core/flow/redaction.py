@@ -1,13 +1,13 @@
-"""An export without its secrets, since entries reach prompts, new flows and trained models."""
+"""A flow without its secrets, for whatever reaches a prompt, a new flow or a trained model."""
 
 import re
 from collections.abc import Callable
 from typing import Any
 
-from ..flow.credentials import HIDDEN, is_credential, masked
-from ..flow.model import Flow
-from ..flow.parts import Part, Variable
-from ..flow.values import PLACEHOLDER
+from .credentials import HIDDEN, is_credential, masked
+from .model import Flow
+from .parts import Part, Variable
+from .values import PLACEHOLDER
 
 _BY_SHAPE = re.compile(
     r"(?:(?<=Bearer )|(?<=Basic ))(?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,}"
@@ -45,11 +45,16 @@ def redacted(flow: Flow) -> Flow:
     def hide(name: str, text: str) -> str:
         for secret in longest_first:
             text = text.replace(secret, HIDDEN)
-        text = _BY_SHAPE.sub(HIDDEN, masked(name, text))
-        return _LONG_RUN.sub(lambda run: HIDDEN if _is_random(run[0]) else run[0], text)
+        return without_keys(text, name)
 
     hidden: Flow = _rewritten("", bare, hide)
     return hidden.but(edges=edges)
+
+
+def without_keys(text: str, name: str = "") -> str:
+    """A text, less whatever is named or shaped as a credential."""
+    text = _BY_SHAPE.sub(HIDDEN, masked(name, text))
+    return _LONG_RUN.sub(lambda run: HIDDEN if _is_random(run[0]) else run[0], text)
 
 
 def _is_random(run: str) -> bool:
