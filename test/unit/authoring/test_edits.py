@@ -4,7 +4,6 @@ from app.core.common.errors import InputError
 from app.core.flow.checks import check
 from app.core.flow.model import Edge
 from app.core.flow.scope import Scope
-from app.core.llm.model import BadReply
 from app.core.platforms.dify import write_dify
 from app.core.platforms.files import files_in, parse_flow, read_flow
 from app.core.workflow.authoring.library import signature_of
@@ -160,8 +159,9 @@ async def test_the_reviewer_is_told_which_nodes_to_spare():
 
 async def test_a_change_that_changes_nothing_is_not_a_result():
     model = writer(inputs=variables(INPUTS, OUTPUTS), edits={"edits": []})
-    with pytest.raises(BadReply, match="that changes nothing"):
-        await author(model, attempts=2).edit(FLOW, "Alter the entry")
+    with pytest.raises(InputError, match="no edit makes this change"):
+        await author(model).edit(FLOW, "Alter the entry")
+    assert len(model.requests) == 2
 
 
 async def test_a_vague_change_and_a_broken_flow_are_refused():
@@ -254,3 +254,45 @@ edges: [start -> get, get -> end]
     assert changed(after, flow) == ["get"]
     assert after.node("get") == flow.node("get").but(url="https://a.example/v2")
     assert not any("abc12345xyz" in text_of(request) for request in model.requests)
+
+
+async def test_an_output_that_the_writer_adds_takes_over_no_other():
+    outputs = OUTPUTS | {"reply": "text"}
+    flow = await edited(add("save", step("llm", "reply")), outputs=outputs, change="Draft a reply")
+    assert outputs_of(flow) == outputs_of(FLOW) | {"reply": "reply.text"}
+
+
+async def test_a_models_name_is_changed_and_no_setting_leaks_into_the_prompt():
+    change = {"edit": "change", "step": "draft", "how": "Use another model"}
+    flow = await edited(change, old={"old": "big", "new": "bigger", "reads": []})
+    assert flow.node("draft").model.name == "bigger"
+    assert flow.node("draft").messages == FLOW.node("draft").messages
+    model = writer(edits={"edits": [change]}, old={"old": "acme", "new": "other", "reads": []})
+    model.local = True
+    (fault,) = (await author(model, attempts=1).edit(FLOW, "Switch provider")).review.faults
+    assert "only its prompt and its model" in fault.problem
+
+
+async def test_a_changed_if_else_keeps_the_cases_that_stay_the_same():
+    flow = parse_flow(
+        """
+trellis_flow: 1
+nodes:
+- {id: start, type: start, inputs: {n: number}}
+- id: test
+  type: if-else
+  cases:
+  - {port: high, conditions: [{variable: start.n, operator: ">", value: "80"}]}
+  - {port: mid, conditions: [{variable: start.n, operator: ">", value: "50"}]}
+- {id: end, type: end, outputs: {n: start.n}}
+edges: [start -> test, "test:high -> end", "test:mid -> end", "test:false -> end"]
+""",
+        "flow",
+    ).flow
+    tests = [
+        {"tests": [{"variable": "n", "operator": ">", "value": n}], "join": "or"} for n in (90, 50)
+    ]
+    change = {"edit": "change", "step": "test", "how": "High is over 90"}
+    after = await edited(change, flow=flow, inputs={"n": "number"}, outputs={}, tests=tests)
+    high, mid = after.node("test").cases
+    assert (high.conditions[0].value, mid) == (90, flow.node("test").cases[1])

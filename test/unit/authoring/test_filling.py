@@ -3,9 +3,11 @@ import pytest
 from app.core.flow.checks import check
 from app.core.flow.scope import Scope
 from app.core.retrieval.retriever import open_retriever
+from app.core.workflow.authoring.account import account
 from app.core.workflow.authoring.plan import Plan
+from app.core.workflow.authoring.review import Reviewer
 from app.core.workflow.authoring.sketch import draft_of
-from support.fakes import FunctionModel, text_of
+from support.fakes import FunctionModel, in_every_role, text_of
 from support.writers import author, careless, question, step, variables, writer
 
 REFERENCE_CODES = {
@@ -175,3 +177,21 @@ async def test_a_drawing_keeps_its_nodes_and_edges():
     )
     assert not [one for one in check(flow) if one.severity == "error"]
     assert len(flow.node("end").outputs) == 2
+
+
+async def test_a_drawing_that_speaks_of_a_file_takes_one_and_says_what_reads_it():
+    chart = "flowchart TD\n  a([Upload PDF]) --> b[Summarise it] --> e([End])"
+    model = writer(title=variables({"report": "document"}, {"summary": "text"}, "Summary"))
+    done = await author(model).new(chart, draft_of(chart, open_retriever(), "chart.mmd"))
+    assert types(done.review.flow) == ["document-extractor", "llm"]
+    assert "added report_text (document-extractor), to read report" in done.notes
+
+
+@pytest.mark.parametrize(("target", "is_draft"), [("coze", True), ("dify", False)])
+async def test_a_step_that_the_target_holds_only_as_a_stub_makes_a_draft(target, is_draft):
+    plan = Plan(inputs={"lease": "document"}, steps=[step("llm", "out")], outputs={"out": "text"})
+    model = writer()
+    reviewer = Reviewer(in_every_role(model), cases=0, target=target)
+    done = await author(model, reviewer).new("Do the job", plan)
+    assert (done.review.draft, done.attempts) == (is_draft, 1)
+    assert ("at lease_text (Lease text): the coze file" in account(done.review, target)) == is_draft

@@ -58,6 +58,7 @@ def test_a_slip_in_an_edited_plan_is_named_with_its_place(tmp_path, old, new, me
         ("Take a poem (variable poem) and give a `title` (var: 'heading').", ["poem", "heading"]),
         ("an input called city, and the output `tips`", ["city", "tips"]),
         ("用户提供菜名（变量dish），输出变量名为 steps", ["dish", "steps"]),
+        ('If unsure, output "unknown".', []),
         ("Take a variable number of files, and output them sorted.", []),
     ],
 )

@@ -105,3 +105,8 @@ async def test_a_plan_that_names_an_unknown_tool_is_refused():
     plan = Plan(steps=[step("tool", "x", tool="acme/post")], outputs={"x": "text"})
     with pytest.raises(InputError, match="the tool acme/post: give its --catalog"):
         await author(writer()).new("", plan)
+
+
+async def test_one_chinese_word_can_be_a_job():
+    plan = await author(writer(title=SIGNATURE, steps=ONE_STEP)).outline("写诗")
+    assert plan.outputs == {"poem": "text"}

@@ -30,6 +30,9 @@ _PLAIN_TEXT, _JSON = 0, 2
 _NO_RIGHT_SIDE = (OPERATORS["empty"], OPERATORS["not empty"])
 _MODEL_SETTINGS = {"temperature": "temperature", "max_tokens": "maxTokens", "top_p": "topP"}
 
+GAP = "Replace this step: it stands for a "
+"""How the code begins to complain that stands in for a node which Coze lacks."""
+
 
 class NodeWriter:
     def __init__(self, node: nodes.Node, writing: Writing) -> None:
@@ -107,7 +110,7 @@ class NodeWriter:
         for use in uses(self.node):
             self.inputs.name(use.ref)
         names = {*self.node.gives(), *self.writing.wanted[self.node.id]}
-        message = f"Replace this step: it stands for a {self.node.type} node."
+        message = f"{GAP}{self.node.type} node."
         code = f"async def main(args: Args) -> Output:\n    raise RuntimeError({message!r})\n"
         return _code(
             code, "python3", self._outputs(*sorted(names - {"error_message", "error_type"}))

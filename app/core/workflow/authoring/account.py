@@ -26,7 +26,7 @@ class Claim:
 def claims(review: Review) -> dict[Stage, Claim]:
     found: dict[Stage, Claim] = {}
     for stage in _CLAIMS:
-        faults = [f for f in (*review.faults, *review.inherited) if f.stage == stage]
+        faults = [f for f in (*review.faults, *review.stubs, *review.inherited) if f.stage == stage]
         if stage in ("run", "judge") and (claim := _by_cases(review, stage)):
             found[stage] = claim
         elif faults:
@@ -113,7 +113,7 @@ def account(review: Review, target: str, notes: Sequence[str] = ()) -> str:
     ]
     sections: dict[str, Iterable[str]] = {
         "Review": verified,
-        "Faults": (_fault(review, fault) for fault in review.faults),
+        "Faults": (_fault(review, fault) for fault in (*review.faults, *review.stubs)),
         "Faults in steps that the change left alone": (_fault(review, f) for f in review.inherited),
         "Cases": map(_trial, review.trials),
         "Warnings": (f"{w.where}: {w.message} [{w.code}]" for w in review.warnings),
@@ -133,7 +133,7 @@ def account_data(review: Review, target: str) -> dict[str, Any]:
     """The same, as JSON data."""
     return {
         "claims": {stage: asdict(claim) for stage, claim in claims(review).items()},
-        "faults": [asdict(fault) for fault in review.faults],
+        "faults": [asdict(fault) for fault in (*review.faults, *review.stubs)],
         "inherited": [asdict(fault) for fault in review.inherited],
         "cases": [_trial_data(trial) for trial in review.trials],
         "unreached": dict(review.unreached),

@@ -10,6 +10,7 @@ from ...flow.model import Flow
 from ...flow.scope import Scope
 from ...llm.model import BadReply, Model
 from ...retrieval.retriever import Retriever
+from . import cues
 from .asking import Asker
 from .canvas import INPUTS, Canvas, lay_out
 from .cases import Case
@@ -112,7 +113,8 @@ class Author:
         self._progress("reading the request")
         signature = (await read_request(Asker(self._model), request))[1]
         canvas = Canvas(replace(draft, exact=True))
-        reads_files = any(isinstance(one, nodes.DocumentExtractor) for one in draft.flow.nodes)
+        has_reader = any(isinstance(one, nodes.DocumentExtractor) for one in draft.flow.nodes)
+        reads_files = has_reader or cues.has_document(request)
         kinds = {} if draft.flow.mode == "chat" else signature.inputs or {"text": "text"}
         inputs = {
             name: INPUTS["text" if kind.startswith("document") and not reads_files else kind]

@@ -7,8 +7,9 @@ from ...flow import nodes
 from ...flow.model import Edge, Flow
 from ...flow.nodes import CATALOGUE, ELSE_PORT, MAIN_PORT, Node
 from ...flow.parts import Case, Input
-from ...flow.references import fresh_name
+from ...flow.references import fresh_name, swap_ref, uses
 from ...flow.scope import Scope
+from ...flow.values import Ref
 from .draft import Brief, Draft
 from .names import plain, slug
 from .plan import Plan, Step
@@ -59,7 +60,16 @@ class Canvas:
     def retype(self, node_id: str, kind: str) -> None:
         """Make a node an unfilled one of another type, in the same place."""
         kept = self[node_id].model_dump(include={"id", "title", "description", "parent"})
-        self.put(self._blank(kind, **kept))
+        old, new = self[node_id], self._blank(kind, **kept)
+        self.put(new)
+        for was, now in zip(old.gives(), list(new.gives())[:1], strict=False):
+            self.swap(Ref(node_id, (was,)), Ref(node_id, (now,)))
+
+    def swap(self, old: Ref, new: Ref) -> None:
+        """Have a variable's readers read another, unless they are inside the node that gives it."""
+        for node in self.flow.nodes:
+            if node.parent != new.node and any(use.ref == old for use in uses(node)):
+                self.put(swap_ref(node, old, new))
 
     def _blank(self, kind: str, **fields: Any) -> Node:
         """One that calls a model gets the model that the flow's other steps call."""

@@ -93,9 +93,9 @@ REMOVES = _any(
     r"\b(remov|delet|drop|skip|replac|no longer|without|instead|get rid)|删除|去掉|不再|替换"
 )
 RENAMES = _any(r"\b(unif|renam|chang|call|replac|instead|only)|统一|改")
-_OF_INPUTS = _any(r"\b(input|upload|provid|user)|输入|上传|提供|用户")
+_OF_INPUTS = _any(r"\b(input|upload|provid|user|parameter)|输入|上传|提供|用户")
 _OF_OUTPUTS = _any(r"\b(output|return|export|save)|输出|返回|导出|保存")
-_OF_EITHER = _any(r"\b(also|file)|文件|还要|同时")
+_OF_EITHER = _any(r"\b(also|file|as well|too\b|in addition)|文件|还要|同时")
 _NEGATED = _any(
     r"\b(no|not|never|don't|without|remove|drop|delete)\b[^,]*|(不要|无需|不用|去掉|删除)[^，]*"
 )
@@ -175,6 +175,10 @@ def input_kind(text: str, name: str) -> str:
     if not kind or re.search(r"\b(url|link|description|name|type|format|text)\b", phrase, re.I):
         return ""
     return f"{kind}s" if _SEVERAL.search(phrase) else kind
+
+
+def has_document(text: str) -> bool:
+    return bool(_INPUT_KINDS["document"].search(text))
 
 
 def takes_several(text: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
+from ...common.errors import InputError
 from ...common.prompts import prompt
 from ...flow import nodes
 from ...flow.model import Flow
@@ -29,6 +30,10 @@ from .signature import Signature, read_change
 N = TypeVar("N")
 S = TypeVar("S")
 F = TypeVar("F")
+
+
+class _NoEdit(Exception):
+    """The writer finds nothing to do. A ValueError would only have it asked again."""
 
 
 class _Add(BaseModel, Generic[N, S]):
@@ -182,8 +187,16 @@ async def draft_change(
             made = _completed(made, scope, change, signature)
         edits.apply_edits(canvas, made, signature)
         if not canvas.briefs and canvas.flow == flow:
+            if not reply.edits and not faults and (asker.attempt or not asker.is_small):
+                raise _NoEdit
             raise ValueError("that changes nothing")
         drafts.append(canvas.draft())
 
-    await asker.ask(_reply_type(scope, names, palette, kinds), messages, apply)
+    try:
+        await asker.ask(_reply_type(scope, names, palette, kinds), messages, apply)
+    except _NoEdit:
+        raise InputError(
+            "no edit makes this change: an edit can add, change, remove or repeat steps, "
+            "add a branch, and alter inputs and outputs"
+        ) from None
     return drafts[-1]

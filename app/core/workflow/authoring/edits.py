@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ...flow import nodes
 from ...flow.nodes import MAIN_PORT, Node
-from ...flow.references import swap_ref, uses
+from ...flow.references import uses
 from ...flow.values import Ref
 from .canvas import INPUTS, Canvas, Port
 from .completion import with_file
@@ -62,7 +62,7 @@ class Remove:
         for name in results(node)[:1]:
             old = Ref(node.id, (name,))
             for new in [ref for ref in reads if scope.type_of(ref) == scope.type_of(old)][-1:]:
-                _swap_everywhere(canvas, old, new)
+                canvas.swap(old, new)
         canvas.bypass(node.id)
 
 
@@ -144,7 +144,7 @@ class Repeat:
         for name in results(canvas[chain[-1]])[:1]:
             old = Ref(chain[-1], (name,))
             new = Ref(joined if canvas.scope.type_of(old) == "string" else each, ("output",))
-            _swap_everywhere(canvas, old, new)
+            canvas.swap(old, new)
 
     def _chain(self, canvas: Canvas) -> list[str]:
         scope, chain = canvas.scope, [self.first]
@@ -200,14 +200,14 @@ def _set_inputs(canvas: Canvas, before: Signature, after: Signature) -> None:
         ]
         if alike:
             new.remove(alike[0])
-            _swap_everywhere(canvas, old, Ref(start.id, (alike[0],)))
+            canvas.swap(old, Ref(start.id, (alike[0],)))
     canvas.put(start.but(inputs=inputs))
     for node in canvas.flow.nodes:
         # A reader goes with its document, and a text that takes the document's name stands in.
         if not isinstance(node, nodes.DocumentExtractor) or node.file.node != start.id:
             continue
         if not after.inputs.get(node.file.variable, "").startswith("document"):
-            _swap_everywhere(canvas, Ref(node.id, ("text",)), node.file)
+            canvas.swap(Ref(node.id, ("text",)), node.file)
             canvas.bypass(node.id)
     canvas.briefs[start.id] = Brief()
 
@@ -227,12 +227,6 @@ def _set_outputs(canvas: Canvas, before: Signature, after: Signature, added: set
         }
         if outputs != brief.outputs:
             canvas.briefs[end.id] = replace(brief, outputs=outputs or dict(after.outputs))
-
-
-def _swap_everywhere(canvas: Canvas, old: Ref, new: Ref) -> None:
-    for node in canvas.flow.nodes:
-        if node.parent != new.node and any(use.ref == old for use in uses(node)):
-            canvas.put(swap_ref(node, old, new))
 
 
 def _past_readers(canvas: Canvas, name: str) -> str:

@@ -56,6 +56,8 @@ class Review:
     """Why the later stages were left out, if not for a fault or a stop."""
     inherited: tuple[Fault, ...] = ()
     """Faults of frozen nodes alone. They are reported, and not sent back."""
+    stubs: tuple[Fault, ...] = ()
+    """Steps that the target format lacks. No attempt can mend them, so they are not sent back."""
     warnings: tuple[Finding, ...] = ()
     repairs: tuple[Change, ...] = ()
     losses: tuple[str, ...] = ()
@@ -81,7 +83,8 @@ class Review:
 
         Dify accepts some exported nodes that the engine alone refuses, so those do not count.
         """
-        return bool(self.faults) or any(fault.stage != "load" for fault in self.inherited)
+        is_known = any(fault.stage != "load" for fault in self.inherited)
+        return bool(self.faults or self.stubs) or is_known
 
     @property
     def rank(self) -> tuple[int, ...]:

@@ -7,9 +7,10 @@ _NAME = r"[A-Za-z_][A-Za-z0-9_]{0,29}"
 _LONGEST = 30
 _MARKS = "`'\"“”‘’「」"
 # "variable x" needs a mark of some kind, since "a variable number of files" names nothing.
+# A word in plain quotes is a value, as in: output "unknown".
 _SPELLED = re.compile(
     rf"[(（]\s*(?:variable|var|变量)[:：\s]*[{_MARKS}]?({_NAME})[{_MARKS}]?\s*[)）]"
-    rf"|(?:variable|input|output)\s+(?:(?:called|named)\s+[{_MARKS}]?|[{_MARKS}])({_NAME})"
+    rf"|(?:variable|input|output)\s+(?:(?:called|named)\s+[{_MARKS}]?|`)({_NAME})"
     rf"|变量名?为?[:：\s]*[{_MARKS}]?({_NAME})",
     re.IGNORECASE,
 )

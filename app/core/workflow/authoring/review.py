@@ -121,9 +121,9 @@ class _Reviewing:
     async def _check(self) -> None:
         flow = self._scope.flow
         findings = static.findings_of(flow)
-        written, losses = static.as_written(flow, self._by.target)
+        written, stubs, losses = static.as_written(flow, self._by.target)
         warnings = tuple(one for one in findings if one.severity == "warning")
-        self._note(warnings=warnings, losses=tuple(losses))
+        self._note(warnings=warnings, stubs=tuple(stubs), losses=tuple(losses))
         self._found(static.faults_of(flow, findings, self._frozen) or written)
 
     async def _load(self) -> None:

@@ -66,7 +66,7 @@ def require_substance(text: str, what: str, example: str) -> None:
         raise InputError(
             f"the {what} has {len(text):,} characters; keep it to {_LONGEST_REQUEST:,}"
         )
-    if not re.search(r"[^\W\d_]{2}", _EMPTY_WORDS.sub(" ", text.lower())):
+    if not re.search(r"[^\W\d_]{2}|[\u4e00-\u9fff]", _EMPTY_WORDS.sub(" ", text.lower())):
         raise vague(what, example)
 
 
@@ -114,7 +114,8 @@ async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
     """Models rename and drop variables unasked, so a difference needs grounds in `change`."""
     is_concerned = cues.on_inputs(change) or cues.on_outputs(change)
     is_named = any(_is_said(name, change) for name in (*now.inputs, *now.outputs))
-    if not (is_concerned or is_named or spelled_out(change)) and cues.is_readable(change):
+    is_silent = not (is_concerned or is_named or spelled_out(change)) and cues.is_readable(change)
+    if is_silent and asker.is_small:
         return now
     messages = [
         Message("system", prompt(__file__, "resignature")),
@@ -124,10 +125,10 @@ async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
     if not cues.is_readable(change):
         return Signature(read.inputs, read.outputs or now.outputs)
     stated = _as_stated(read, change, is_small=False)
-    return Signature(
-        _inputs_after(now.inputs, stated.inputs, change),
-        _outputs_after(now.outputs, stated.outputs, change),
-    )
+    outputs = _outputs_after(now.outputs, stated.outputs, change)
+    if not asker.is_small and now.outputs.keys() < stated.outputs.keys():
+        outputs = {**stated.outputs, **now.outputs, **outputs}  # An added output loses nothing.
+    return Signature(_inputs_after(now.inputs, stated.inputs, change), outputs)
 
 
 def _is_said(name: str, text: str) -> bool:

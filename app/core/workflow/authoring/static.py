@@ -6,7 +6,9 @@ from ...common.errors import InputError
 from ...common.findings import Finding
 from ...flow.changes import Change
 from ...flow.model import Flow
+from ...flow.nodes import Code
 from ...flow.references import uses
+from ...platforms.coze.write_node import GAP
 from ...platforms.files import Reading, parse_flow, render
 from .evidence import Fault
 
@@ -77,13 +79,14 @@ def _spared(old: Flow, new: Flow, frozen: Collection[str]) -> Flow:
     return new.but(nodes=tuple(nodes), edges=tuple(edges))
 
 
-def as_written(flow: Flow, target: str) -> tuple[list[Fault], list[str]]:
-    """The errors of the file that the user will get, read back, and what it cannot express."""
+def as_written(flow: Flow, target: str) -> tuple[list[Fault], list[Fault], list[str]]:
+    """The file that the user will get, read back: its errors, the steps that it holds only as
+    stubs, and what it cannot express."""
     try:
         content, losses = render(flow, target)
         written = parse_flow(content, f"the {target} file")
     except InputError as error:
-        return [Fault("", f"it cannot be written for {target}: {error}", "check")], []
+        return [Fault("", f"it cannot be written for {target}: {error}", "check")], [], []
     # A format may number the nodes anew, but it keeps their titles.
     by_title = {node.title or node.id: node.id for node in flow.nodes}
     ids = {node.id for node in flow.nodes}
@@ -93,4 +96,9 @@ def as_written(flow: Flow, target: str) -> tuple[list[Fault], list[str]]:
         Fault(own.get(one.where, ""), f"in the {target} file, {one.message}; {one.fix}", "check")
         for one in errors
     ]
-    return faults, losses
+    stubs = [
+        Fault(own[node.id], f"the {target} file has a stub here, which fails: replace it", "check")
+        for node in written.flow.nodes
+        if isinstance(node, Code) and GAP in node.code
+    ]
+    return faults, stubs, losses

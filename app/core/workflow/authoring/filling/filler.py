@@ -185,6 +185,8 @@ class Filler:
                 reader = canvas.scope.outgoing[start.id][0].target
                 canvas.put(canvas[reader].but(file=Ref(start.id, (name,))))
                 self._done.add(reader)
+                if canvas.exact:
+                    canvas.notes.append(f"added {reader} (document-extractor), to read {name}")
 
     async def _join_before(self, name: str) -> None:
         """Past the place where branches meet, only an aggregator's text is sure to be set."""

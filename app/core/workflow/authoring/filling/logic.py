@@ -7,11 +7,12 @@ from pydantic import BaseModel, Field
 
 from ....common.prompts import prompt
 from ....flow import nodes
-from ....flow.parts import Condition, Filter, Parameter
+from ....flow.parts import Case, Condition, Filter, Parameter
 from ....flow.repairs import repair
 from ....llm.model import BadReply, Message
 from ..asking import one_of
 from ..names import plain
+from ..outline import when
 from .slot import Slot, V, among, by_name, need, picked
 from .variables import Variable
 
@@ -95,26 +96,29 @@ def _condition(test: Any, variable: Variable) -> Condition:
     )
 
 
+def _gist(case: Case) -> object:
+    """Equal for two spellings of one case, such as with 50 and with "50"."""
+    tests = [(one.variable, one.operator, str(one.value or "")) for one in case.conditions]
+    return tests, len(tests) > 1 and case.join
+
+
 async def if_else(slot: Slot, node: nodes.IfElse) -> nodes.IfElse:
     variables = need(slot.offered(lambda _: True), "a value to test")
     named = by_name(variables)
-    if ports := [port for port in slot.brief.branches if port != nodes.ELSE_PORT]:
-        wanted = {port: slot.brief.branches[port] for port in ports}
-    else:
-        wanted = {case.port: f"case {case.port} holds" for case in node.cases}
-    emptied = (
-        c.model_copy(update={"conditions": ()}) if c.port in wanted else c for c in node.cases
-    )
+    before = {case.port: case for case in node.cases}
+    wanted = {port: words for port, words in slot.brief.branches.items() if port in before}
+    wanted = wanted or {port: f"that now tests: {when(node, port)}" for port in before}
+    emptied = (Case(port=c.port) if c.port in wanted else c for c in node.cases)
     node = node.but(cases=tuple(emptied))
-    for port, when in wanted.items():
+    for port, words in wanted.items():
 
         def build(reply: Any, port: str = port, node: nodes.IfElse = node) -> nodes.IfElse:
             tests = tuple(_condition(test, named[test.variable]) for test in reply.tests)
-            new = {"conditions": tests, "join": reply.join}
-            cases = (c.model_copy(update=new) if c.port == port else c for c in node.cases)
-            return node.but(cases=tuple(cases))
+            new = Case(port=port, join=reply.join, conditions=tests)
+            new = before[port] if _gist(new) == _gist(before[port]) else new
+            return node.but(cases=tuple(new if c.port == port else c for c in node.cases))
 
-        node = await slot.ask("tests", _tests_of(variables), variables, build, when=when)
+        node = await slot.ask("tests", _tests_of(variables), variables, build, when=words)
     return node
 
 
@@ -190,6 +194,7 @@ async def code(slot: Slot, node: nodes.Code) -> nodes.Code:
     parameters = ", ".join(f"{one.name}: {_HINTS.get(one.type, 'list')}" for one in reads)
     node = node.but(variables={one.name: one.ref for one in reads}, outputs={"result": declared})
     messages = slot.messages("code", reads, parameters=parameters, returned=returned)
+    slot.canvas.put(node)  # Later steps can then read its result, even if no code comes.
     for _ in range(_CODE_TRIES):
         text = await slot.asker.code(messages)
         try:

@@ -63,6 +63,7 @@ def _pass_on(canvas: Canvas, name: str, order: list[str]) -> None:
         readers = [one for one in later if any(use.ref == old for use in uses(canvas[one]))]
         for reader in readers:
             canvas.put(swap_ref(canvas[reader], old, new))
+            canvas.notes.append(f"{canvas[reader].title or reader} now reads {new}, not {old}")
         if node.parent and getattr(canvas[node.parent], "collect", None) == old:
             canvas.put(canvas[node.parent].but(collect=new))
             return

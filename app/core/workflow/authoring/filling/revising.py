@@ -1,5 +1,6 @@
 """Changing a user's own prompt, template or code: one passage, with the rest left as it is."""
 
+import json
 from typing import Any, Generic
 
 from pydantic import BaseModel
@@ -13,7 +14,7 @@ from ....flow.values import DATA_TYPES, Wants, placeholders
 from ....llm.model import BadReply
 from ..names import plain
 from .prompted import reading
-from .slot import Slot, V, among, picked
+from .slot import Slot, Unfillable, V, among, picked
 
 _TEXTS = {
     nodes.Template: "template",
@@ -43,6 +44,10 @@ async def revise(slot: Slot, node: Node) -> Node:
         variables = slot.offered(lambda one: one.is_legible)
 
         def reworded(reply: Any) -> Node:
+            if node.model and reply.old.strip() and reply.old.strip() == node.model.name:
+                return node.but(model=node.model.model_copy(update={"name": reply.new.strip()}))
+            if _is_other_setting(node, reply.old.strip()):
+                raise Unfillable("only its prompt and its model's name can be changed from here")
             return reading(_reworded(node, reply), picked(variables, reply.reads))
 
         try:
@@ -77,6 +82,13 @@ async def repoint(slot: Slot, node: Node) -> Node | None:
         return slot.sound(node) if node != before else None
     except ValueError:
         return None
+
+
+def _is_other_setting(node: nodes.Llm, passage: str) -> bool:
+    if not passage or any(passage in (one.jinja or one.text) for one in node.messages):
+        return False
+    others = node.model_dump(mode="json", include={"model", "memory", "output_schema"})
+    return passage in json.dumps(others, ensure_ascii=False)
 
 
 def _replaced(text: str, old: str, new: str) -> str:
