@@ -78,10 +78,14 @@ def run(
 def access_of(hosts: list[str] | None, fixtures: Path | None) -> "Access":
     from ..runtime.flows.fixtures import read_fixtures
     from ..runtime.flows.host import Access
-    from ..runtime.flows.network import Network
+    from ..runtime.flows.run import require_engine
     from ..runtime.flows.trace import Secrets
 
-    Network(hosts or (), Secrets())  # A mistyped host should not wait for a model to load.
+    if hosts:
+        require_engine()
+        from ..runtime.flows.network import Network
+
+        Network(hosts, Secrets())  # A mistyped host should not wait for a model to load.
     return Access(hosts or (), read_fixtures(fixtures) if fixtures else {})
 
 

@@ -104,7 +104,9 @@ def test_a_second_flow_of_one_name_leaves_the_first_alone(flow):
         (["new", REQUEST, "--to", "coze", "--out", "a.yml"], "ends in .zip"),
         (["new", REQUEST, "--attempts", "6"], "--attempts"),
         (["new", REQUEST, "--budget-usd", "1"], "--price"),
-        (["new", REQUEST, "--allow-host", "a/b"], "is not a host"),
+        pytest.param(
+            ["new", REQUEST, "--allow-host", "a/b"], "is not a host", marks=pytest.mark.graphon
+        ),
         (["new", REQUEST, "--fixtures", "gone.yml"], "no such file"),
         (["new", REQUEST, "--catalog", "gone.yml"], "no such file"),
         (["new", "--plan", "poem.yml"], "this is not a plan"),
