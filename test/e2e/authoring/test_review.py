@@ -81,9 +81,7 @@ def test_a_missed_port_gets_another_try_and_what_stays_unreached_is_named():
     def writer(request):
         wanted = text_of(request).rpartition("kind: ")[2]
         return {
-            "q": "a bun"
-            if (wanted, request.sample) == ("cake", 1)
-            else f"{wanted} {request.sample}"
+            "q": "a bun" if wanted == "cake" and request.sample else f"{wanted} {request.sample}"
         }
 
     def executor(request):
@@ -290,3 +288,18 @@ def test_a_run_that_fails_on_a_cut_is_made_again_in_full():
     models = replace(models_of(), executor=Wordy())
     review = reviewed(PARSING, models, cases=1)
     assert (review.trials[0].outputs, models.executor.limits) == ({"out": "long"}, [160, 1024])
+
+
+def test_a_writer_that_copies_earlier_cases_is_shown_none():
+    def copying(request):
+        return {"q": "first" if "earlier tests" in text_of(request) else f"q {request.sample}"}
+
+    first = Case(name="mine", inputs={"q": "first"})
+    review = reviewed(SIMPLE, models_of(writer=copying), earlier=[first])
+    assert (len(review.cases), review.shortfall) == (3, "")
+
+
+def test_too_few_cases_are_owned_up_to():
+    review = reviewed(SIMPLE, models_of(writer=lambda _: {"q": "always this"}))
+    assert len(review.cases) == 1
+    assert "fewer cases than were asked for: the writer repeated" in account(review, "dify")

@@ -110,3 +110,12 @@ async def test_a_plan_that_names_an_unknown_tool_is_refused():
 async def test_one_chinese_word_can_be_a_job():
     plan = await author(writer(title=SIGNATURE, steps=ONE_STEP)).outline("写诗")
     assert plan.outputs == {"poem": "text"}
+
+
+@pytest.mark.parametrize(("words", "kind"), [("a ticket", "text"), ("an uploaded one", "document")])
+async def test_a_small_model_gets_a_document_only_if_the_request_speaks_of_one(words, kind):
+    model = writer(
+        title=variables({"ticket": "document"}, {"label": "text"}, "Label"), steps=ONE_STEP
+    )
+    model.local = True
+    assert (await author(model).outline(f"Label {words}")).inputs == {"ticket": kind}

@@ -42,6 +42,11 @@ class CaseWriter:
     def author(self) -> str:
         return self._model.name
 
+    @property
+    def has_choice(self) -> bool:
+        """False if every input is a stand-in, so that there is only one case to write."""
+        return bool(self._slots)
+
     async def write(self, needs: Sequence[str], tried: Sequence[Case], draw: int) -> dict[str, Any]:
         """Inputs that meet `needs`, and are unlike those `tried`. Raises BadReply."""
         if not self._slots:
@@ -56,9 +61,12 @@ class CaseWriter:
 
         inputs = "\n".join(self._described(name, slot) for name, slot in self._slots.items())
         text = f"The job:\n{self._request}\n\nThe inputs:\n{inputs}"
-        if tried:
+        # A small model copies what it is told to avoid, so a second try is shown nothing.
+        if tried and not draw:
             shown = "\n".join(self._shown(case.inputs) for case in tried[-_SHOWN_CASES:])
             text += f"\n\nChoose another subject than in these earlier tests:\n{shown}"
+        elif draw:
+            text += "\n\nChoose a subject that few would think of."
         if needs:
             text += "\n\nIn this test:\n" + "\n".join(f"- {need}" for need in needs)
         reply = await ask_for(
@@ -68,8 +76,8 @@ class CaseWriter:
             schema=schema,
             validate=fits,
             max_tokens=512 + 256 * len(fields),
-            temperature=0.7 if draw else 0.0,
-            sample=draw,
+            temperature=1.0 if draw else 0.0,
+            sample=draw and 10 * len(tried) + draw,
         )
         return self._inputs(reply.root)
 

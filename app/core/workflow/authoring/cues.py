@@ -178,7 +178,7 @@ def input_kind(text: str, name: str) -> str:
 
 
 def has_document(text: str) -> bool:
-    return bool(_INPUT_KINDS["document"].search(text))
+    return bool(_INPUT_KINDS["document"].search(text) or re.search("(?i)upload|attach|上传", text))
 
 
 def takes_several(text: str) -> bool:

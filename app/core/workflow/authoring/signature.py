@@ -107,6 +107,10 @@ async def read_request(asker: Asker, request: str) -> tuple[str, Signature]:
     messages = [Message("system", prompt(__file__, "signature")), Message("user", request)]
     reply = await asker.ask(_Reading, messages)
     signature = _as_stated(_signature(reply), request, is_small=asker.is_small)
+    if asker.is_small and cues.is_readable(request) and not cues.has_document(request):
+        # It takes any ticket or letter for a file.
+        inputs = {n: "text" if k == "document" else k for n, k in signature.inputs.items()}
+        signature = Signature(inputs, signature.outputs)
     return " ".join(reply.title.split()), signature
 
 

@@ -72,13 +72,17 @@ class Suite:
         for _ in range(_MOST_TRIES * least):
             is_short = len(self._fitting()) < least
             aims = [port for port in self.unreached if tries[port] < _TRIES]
-            if not (aims or (is_short and tries[""] < _TRIES)):
+            if not is_short:
+                self._missed.pop("", None)
+            if not (aims or (is_short and tries[""] < _TRIES * least)):
                 return
             # The longest way first, since it takes other branches as it goes.
             aim = min(aims, key=lambda port: (tries[port], -len(self.ways[port])), default="")
             inputs = await self._inputs(writer, aim, tried, tries[aim], is_short)
             is_new = inputs is not None and all(case.inputs != inputs for case in tried)
             tries[aim] += bool(aim) or not is_new
+            if inputs is not None and not is_new and not aim and writer.has_choice:
+                self._missed[""] = "the writer repeated an earlier one"
             if inputs is None or not is_new:
                 continue
             case = Case(name=self._fresh_name(), inputs=inputs, aim=aim, written_by=writer.author)
