@@ -46,6 +46,20 @@ class _Extent:
     keys: set[str] = field(default_factory=set)
 
 
+def require_version(data: Any, mark: str, newest: int, source: str, what: str) -> None:
+    """Refuse a document in a format of ours that states no version, or one from a later release."""
+    version = data.get(mark) if isinstance(data, dict) else None
+    if type(version) is not int or version < 1:
+        raise InputError(
+            f"{source}: this is not {what}; {mark} must be a version number, such as {newest}"
+        )
+    if version > newest:
+        raise InputError(
+            f"{source}: this is {what} of version {version}, and this Trellis reads up to "
+            f"{newest}; upgrade Trellis"
+        )
+
+
 def parse_yaml(text: str, source: str) -> Any:
     """Plain data from YAML. An alias gives the very object that its anchor names."""
     _check_length(text, source, MAX_YAML_CHARACTERS)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from ..common.documents import require_version
 from ..common.errors import InputError
 from ..flow.model import Edge, Flow
 from ..flow.nodes import CATALOGUE, Node, Unknown
@@ -22,14 +23,7 @@ def is_form(data: Any) -> bool:
 
 
 def read_form(data: dict[str, Any], source: str) -> Flow:
-    version = data[MARK]
-    if type(version) is not int or version < 1:
-        raise InputError(f"{source}: {MARK} must be a version number, such as {VERSION}")
-    if version > VERSION:
-        raise InputError(
-            f"{source}: this flow has version {version}, and this Trellis reads up to {VERSION}; "
-            "upgrade Trellis"
-        )
+    require_version(data, MARK, VERSION, source, "a flow")
     carried = _section(data, "carried", dict, source)
     of_nodes, of_edges = (_section(carried, name, dict, source) for name in ("nodes", "edges"))
     nodes = []

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import StringConstraints, ValidationError, model_validator
 
+from ..common.documents import require_version
 from ..common.errors import InputError
 from ..flow.nodes import Tool
 from ..flow.parts import Part
@@ -66,14 +67,7 @@ class Catalog(Part):
 
 
 def read_catalog(data: Any, source: str) -> Catalog:
-    version = data.get(MARK) if isinstance(data, dict) else None
-    if type(version) is not int or version < 1:
-        raise InputError(f"{source}: {MARK} must be a version number, such as {VERSION}")
-    if version > VERSION:
-        raise InputError(
-            f"{source}: this catalog has version {version}, and this Trellis reads up to "
-            f"{VERSION}; upgrade Trellis"
-        )
+    require_version(data, MARK, VERSION, source, "a catalog")
     try:
         catalog = Catalog.model_validate(
             {key: value for key, value in data.items() if key != MARK and value is not None}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..common.documents import parse_json
+from ..common.documents import parse_json, require_version
 from ..common.errors import InfrastructureError, InputError, require
 from ..common.files import read_text, write_atomic
 from .catalog import KINDS, Kind
@@ -132,14 +132,7 @@ def chunks(texts: Sequence[Tokens]) -> list[list[Tokens]]:
 def read_instructions(path: Path) -> dict[Kind, str]:
     """Those that the encoder was tuned with, whatever this release would choose."""
     data = parse_json(read_text(path), str(path))
-    version = data.get(MARK) if isinstance(data, dict) else None
-    if type(version) is not int or version < 1:
-        raise InputError(f"{path}: {MARK} must be a version number, such as {VERSION}")
-    if version > VERSION:
-        raise InputError(
-            f"{path}: this encoder has version {version}, and this Trellis reads up to {VERSION}; "
-            "upgrade Trellis"
-        )
+    require_version(data, MARK, VERSION, str(path), "an encoder's file")
     given = data.get("instructions")
     if not isinstance(given, dict) or not all(isinstance(given.get(k), str) for k in KINDS):
         raise InputError(f"{path}: instructions must have a text for each of {', '.join(KINDS)}")

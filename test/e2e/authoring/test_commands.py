@@ -114,7 +114,7 @@ def test_a_second_flow_of_one_name_leaves_the_first_alone(flow):
         (["new", "--sketch", "gone.png"], "no such file"),
         (["edit", "poem.yml", ""], "the change is empty"),
         (["edit", "gone.yml", CHANGE], "no such file"),
-        (["edit", "bad.yml", CHANGE], "bad.cases.yml: a file of test cases begins"),
+        (["edit", "bad.yml", CHANGE], "bad.cases.yml: this is not a file of test cases"),
         (["edit", "poem.yml", CHANGE, "--out", "bad.yml"], "bad.yml exists"),
     ],
 )

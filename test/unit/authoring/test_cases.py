@@ -36,7 +36,7 @@ def test_a_path_still_leads_to_its_file_from_another_folder(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("cases: []", "begins with `trellis_cases: 1`"),
+        ("cases: []", "trellis_cases must be a version number"),
         ("trellis_cases: 2", "upgrade Trellis"),
         ("trellis_cases: 1\ncase: []", "unknown key 'case'"),
         ("trellis_cases: 1\nrequests: one", "requests must be a list"),

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import JsonValue, ValidationError
 
-from ...common.documents import parse_yaml
+from ...common.documents import parse_yaml, require_version
 from ...common.errors import InputError
 from ...common.files import read_bytes, read_text
 from ...flow.nodes import Start
@@ -52,14 +52,7 @@ class CaseFile:
 
 def read_cases(path: Path) -> CaseFile:
     data = parse_yaml(read_text(path), str(path))
-    version = data.get(MARK) if isinstance(data, dict) else None
-    if type(version) is not int or version < 1:
-        raise InputError(f"{path}: a file of test cases begins with `{MARK}: {VERSION}`")
-    if version > VERSION:
-        raise InputError(
-            f"{path}: these cases have version {version}, and this Trellis reads up to "
-            f"{VERSION}; upgrade Trellis"
-        )
+    require_version(data, MARK, VERSION, str(path), "a file of test cases")
     if unknown := [key for key in data if key not in (MARK, "requests", "cases")]:
         raise InputError(f"{path}: unknown key {unknown[0]!r}; the keys are requests and cases")
     requests, listed = data.get("requests") or [], data.get("cases") or []

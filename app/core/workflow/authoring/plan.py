@@ -7,7 +7,7 @@ from typing import Literal, Self, get_args
 
 from pydantic import ValidationError, field_validator, model_validator
 
-from ...common.documents import parse_yaml
+from ...common.documents import parse_yaml, require_version
 from ...common.errors import InputError
 from ...common.files import read_text
 from ...flow.parts import Part
@@ -103,14 +103,7 @@ def walk(steps: Sequence[Step]) -> Iterator[Step]:
 
 def read_plan(path: Path) -> Plan:
     data = parse_yaml(read_text(path), str(path))
-    version = data.get(MARK) if isinstance(data, dict) else None
-    if type(version) is not int or version < 1:
-        raise InputError(f"{path}: this is not a plan, which begins with {MARK}: {VERSION}")
-    if version > VERSION:
-        raise InputError(
-            f"{path}: this plan has version {version}, and this Trellis reads up to {VERSION}; "
-            "upgrade Trellis"
-        )
+    require_version(data, MARK, VERSION, str(path), "a plan")
     try:
         return Plan.model_validate({key: data[key] for key in data if key != MARK})
     except ValidationError as error:
