@@ -20,6 +20,7 @@ _MODULES = {
     "jobs.check": ["CheckResult", "acheck", "check"],
     "jobs.describe": ["adraft_glossary", "draft_glossary"],
     "jobs.evaluate": ["acompare", "aevaluate", "compare", "evaluate"],
+    "jobs.export": ["ExportResult", "aexport", "export"],
     "jobs.flow_files": ["WrittenFlow", "aread_flow", "awrite_flow", "read_flow", "write_flow"],
     "jobs.optimize": ["OptimizationResult", "aoptimize", "optimize"],
     "jobs.options": ["FlowOptions"],

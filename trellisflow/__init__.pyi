@@ -24,6 +24,9 @@ from app.core.jobs.evaluate import acompare as acompare
 from app.core.jobs.evaluate import aevaluate as aevaluate
 from app.core.jobs.evaluate import compare as compare
 from app.core.jobs.evaluate import evaluate as evaluate
+from app.core.jobs.export import ExportResult as ExportResult
+from app.core.jobs.export import aexport as aexport
+from app.core.jobs.export import export as export
 from app.core.jobs.flow_files import WrittenFlow as WrittenFlow
 from app.core.jobs.flow_files import aread_flow as aread_flow
 from app.core.jobs.flow_files import awrite_flow as awrite_flow

@@ -19,6 +19,7 @@ from support.writers import careless
 from trellisflow import GateFailed, InputError
 
 JOBS = "optimize synthesize evaluate compare check read_flow write_flow author_flow draft_glossary"
+JOBS += " export"
 GRAPH = "library.cypher"
 
 

@@ -11,6 +11,7 @@ from ..common.errors import InputError, TrellisError
 from .output import LogHandler, note, say
 
 _COMMANDS = ["demo", "synth", "optimize", "ask", "eval", "compare", "report", "serve", "check"]
+_COMMANDS += ["export"]
 _GROUPS = ["graph", "dataset", "flow", "retriever"]
 
 

@@ -23,14 +23,14 @@ class Splits(NamedTuple):
 def split(rows: Sequence[Row], seed: int = 0) -> Splits:
     """About 40/30/30 at every level. The order in which the rows come makes no difference."""
     rows = sorted(rows, key=lambda row: row.id)
-    questions = _units(rows, lambda row: [_wording(row)])
+    questions = _units(rows, lambda row: [wording(row.task)])
     if len(questions) < MIN_QUESTIONS:
         raise InputError(
             f"the dataset is too small to split: it has {len(questions)} different "
             f"question{'s' * (len(questions) != 1)}, and training, validation and test need "
             f"at least {MIN_QUESTIONS} rows between them"
         )
-    related = _units(rows, lambda row: [_wording(row), row.group, row.cypher])
+    related = _units(rows, lambda row: [wording(row.task), row.group, row.cypher])
     together = _deal(related, seed)
     least = (max(2, 0.6 * share * len(rows)) for share in SHARES)
     if all(len(part) >= size for part, size in zip(together, least, strict=True)):
@@ -38,8 +38,9 @@ def split(rows: Sequence[Row], seed: int = 0) -> Splits:
     return _deal(questions, seed)
 
 
-def _wording(row: Row) -> str:
-    text = unicodedata.normalize("NFKC", row.task).casefold()
+def wording(task: str) -> str:
+    """Equal for two questions that differ only in case, spacing or punctuation."""
+    text = unicodedata.normalize("NFKC", task).casefold()
     return re.sub(r"[\s'\"‘’“”]|[?!.,。](?!\d)", "", text)
 
 
