@@ -1,7 +1,7 @@
 """The schema text of an export: from the graph, or as the run's prompts held it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..agents.reader import parse_system
 from ..agents.runtime.tools import Toolbox
@@ -9,7 +9,7 @@ from ..agents.system import AgentSystem
 from ..agents.techniques.schema_choice import SchemaChoice
 from ..cypher.spelling import quote
 from ..glossary.describe import describe
-from ..glossary.model import Glossary
+from ..glossary.model import Glossary, LabelEntry, RelationshipEntry
 from ..graphdb.base import GraphDb
 from ..graphdb.diagnosis import keys_by_owner
 from ..search.history import History
@@ -46,7 +46,8 @@ def unseen(system: AgentSystem, graph: GraphDb, run: History) -> list[str]:
     if not glossary or run.started.terms.get("graph") == describe_graph(graph):
         return []
     names = []
-    sections = (glossary.labels, glossary.relationships)
+    sections: list[Mapping[str, LabelEntry | RelationshipEntry]]
+    sections = [glossary.labels, glossary.relationships]
     for owners, entries in zip(keys_by_owner(graph.schema()), sections, strict=True):
         for owner, keys in owners.items():
             if owner not in entries:

@@ -81,7 +81,8 @@ Querying = Callable[[str], Awaitable[Observation]]
 class Technique(BaseModel):
     """One way to make an operator do better: its settings, its hooks and its edits.
 
-    To add one, subclass this in a new file, and list the class in `TECHNIQUES`.
+    To add one, subclass this in a new file, and list the class in `TECHNIQUES`. The first line of
+    that file's docstring is what an export tells users that they lose.
 
     Settings are the subclass's fields. They are stored under the operator's `trellis` key, so a
     name must be unique among all techniques. Every technique is called for every operator, so

@@ -33,8 +33,8 @@ class ReadOnly:
         with self.driver.session(database=self.database, default_access_mode=mode) as session:
             transaction = session.begin_transaction(timeout=SECONDS)
             try:
-                explained = f"EXPLAIN {query_.removeprefix('EXPLAIN ')}"
-                _check(transaction.run(explained, parameters_).consume(), query_)
+                query = query_.removeprefix("EXPLAIN ")  # A library may ask for the plan too.
+                _check(transaction.run(f"EXPLAIN {query}", parameters_).consume(), query)
                 result = transaction.run(query_, parameters_)
                 keys, records = list(result.keys()), result.fetch(ROWS)
                 if result.peek() is not None:
