@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ def build(graph: ReadOnlyGraph, llm: Any) -> GraphCypherQAChain:
 
 
 def main(question: str) -> None:
-    with ReadOnlyGraph(refresh_schema=False) as graph:
+    with closing(ReadOnlyGraph(refresh_schema=False)) as graph:
         chain = build(graph, ChatOpenAI(model=os.environ["OPENAI_MODEL"]))
         result = chain.invoke({"query": question})
     print("query:", result["intermediate_steps"][0]["query"], file=sys.stderr)
