@@ -4,9 +4,25 @@ from random import Random
 
 import networkx as nx
 
+from app.core.flows.authoring.sketch import draft_of
 from app.core.flows.model.nodes import FAIL_PORT, Container, Marker, Tool
 from app.core.flows.model.scope import Scope
+from app.core.flows.retrieval.retriever import open_retriever
 from app.core.flows.views.draw import _port_label, mermaid_text
+from support.writers import author, writer
+
+RETRY = """flowchart TD
+  A([Topic]) --> Draft --> C{Good enough?}
+  C -->|no| Draft
+  C -->|yes| D([Blurb])"""
+
+
+async def written(chart):
+    """The flow that a stand-in writer makes of a chart. It must have no fault."""
+    draft = draft_of(chart, open_retriever(encoder="bm25"), "chart.mmd")
+    review = (await author(writer(), attempts=1).new(chart, draft)).review
+    assert review.faults == (), chart
+    return review.flow
 
 
 def graph_of(flow, briefs=None):
@@ -46,6 +62,29 @@ BOXES += ('@{ shape: rounded, label: "%s" }', '["%s"]:::warm', '{"%s"}', '(["%s"
 LINKS = ("-->", "--->", "==>", " --> ", "-->\n    ")
 WORDED = ('-->|"%s"|', ' -- "%s" --> ', ' == "%s" ==> ', ' --> |"%s"| ')
 EXTRAS = ("%% a note --> [x", "classDef warm fill:#f96,stroke:#333;", "linkStyle default color:red")
+
+
+def tangled(seed):
+    """A small chart with arrows, labels, shapes and one subgraph chosen at random."""
+    rng = Random(seed)
+    shapes = (
+        "[Step %d]",
+        "[Step %d]",
+        "{Good %d?}",
+        "{Pick %d}",
+        "[Tally %d (code)]",
+        "([Oval %d])",
+    )
+    labels = ("", "", "", "", "|yes|", "|no|", "|error|", "|max retries|", "|3 times|")
+    size = rng.randint(1, 6)
+    lines = [f"b{n}{rng.choice(shapes) % n}" for n in range(size)]
+    pairs = [(rng.randrange(n), n) for n in range(1, size)]
+    pairs += [(rng.randrange(size), rng.randrange(size)) for _ in range(rng.randint(1, 3))]
+    lines += [f"b{a} -->{rng.choice(labels)} b{b}" for a, b in dict.fromkeys(pairs)]
+    if rng.random() < 0.3:
+        title = rng.choice(("Stage", "Repeat until good", "For each page"))
+        lines += [f"subgraph G[{title}]", *(f"b{n}" for n in range(size)[1:3]), "end"]
+    return "\n".join(["flowchart TD", *lines])
 
 
 def respelled(flow, seed):

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 from ..model.flow import Flow
 
+NEXT = "next_box"
+"""In a loop made of a sketch's cycle, the variable that says where to go. No model is shown it."""
+
 
 @dataclass(frozen=True)
 class Brief:

@@ -19,7 +19,7 @@ from ..draft import Brief, Draft
 from ..draft_editor import INPUTS, DraftEditor
 from ..outline import body, outline_of, purpose
 from ..plan import PlanStep
-from . import ends, joins, logic, prompted, services, unused
+from . import ends, joins, logic, prompted, rounds, services, unused
 from .context import NodeContext, Unfillable
 from .revising import is_revisable, repoint, revise
 from .variables import output_kind, used
@@ -115,6 +115,7 @@ class Filler:
         await self._fill_level("")
         unused.connect_unused(self._editor)
         self._drop_unused_insertions()
+        rounds.carry(self._editor)
         return Filled(self._editor.draft(), self._failures)
 
     async def _fill_level(self, parent: str) -> None:
@@ -136,7 +137,9 @@ class Filler:
                 await self._fill(name)
             if isinstance(editor[name], nodes.Container):
                 unused.read_item_in_body(editor, name)
+                rounds.declare(editor, name, early=True)
                 await self._fill_level(name)
+                rounds.declare(editor, name)
                 await self._collect(name)
         except (BadReply, Unfillable) as error:
             self._failures[name] = str(error)

@@ -7,6 +7,7 @@ from ...model import nodes
 from ...model.references import fresh_name, uses
 from ...model.scope import Scope
 from ...model.values import SAFE_NAME, Ref, is_array
+from ..draft import NEXT
 from ..draft_editor import kind_of
 from ..names import slug
 from ..outline import purpose, short_line, step_names
@@ -83,7 +84,7 @@ def in_scope(scope: Scope, node_id: str) -> list[ScopeVariable]:
             file_kind(scope, ref),
         )
         for ref in refs
-        if SAFE_NAME.fullmatch(ref.variable)
+        if SAFE_NAME.fullmatch(ref.variable) and ref.variable != NEXT
     ]
 
 

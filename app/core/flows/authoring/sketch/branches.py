@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 
 from ...model.nodes import ELSE_PORT
+from ..plan import FORKS
 from .chart import Arrow, Box, Flowchart
+from .kinds import named
 
 _COMPARISON = re.compile(
     r"(?i)(?<![-=])[<>]|[=≠≤≥]|\b((more|less|greater|fewer|longer|shorter|higher|lower) than"
@@ -13,6 +15,7 @@ _COMPARISON = re.compile(
 )
 _ELSE = ("else", "otherwise", "default", "否则", "other", "其他", "false", "no", "n", "否", "不是")
 _FAILURE = re.compile(r"(?i)(on |if )?(error|fail(s|ed|ure)?|exception)|失败|异常|出错")
+_VERDICT = re.compile(r"(?i)(if )?fail(s|ed|ure)?|失败")
 _SUCCESS = re.compile(r"(?i)(on )?(success|ok)|成功|")
 OTHERWISE = "otherwise"
 
@@ -24,13 +27,23 @@ class Fork:
     ports: dict[Arrow, str]
 
 
-def failures(box: Box, arrows: list[Arrow], *, branching: bool) -> list[Arrow]:
-    """The arrows that mean the step failed, as opposed to an ordinary branch labelled "error"."""
+def failures(box: Box, arrows: list[Arrow]) -> list[Arrow]:
+    """The arrows that mean the step broke down, as opposed to a branch labelled "error". After a
+    plain box, "failed" is its model's verdict."""
     failing = [arrow for arrow in arrows if _FAILURE.fullmatch(arrow.label)]
     rest = [arrow for arrow in arrows if arrow not in failing]
-    if branching or box.shape == "diamond" or not all(_SUCCESS.fullmatch(a.label) for a in rest):
+    judges = not named(box) and any(_VERDICT.fullmatch(arrow.label) for arrow in failing)
+    if judges or is_question(box) or not all(_SUCCESS.fullmatch(a.label) for a in rest):
         return [arrow for arrow in failing if arrow.dotted and arrow.label == "on error"]
     return failing
+
+
+def is_question(box: Box) -> bool:
+    """Whether all that a box does is to choose a way."""
+    name = named(box)
+    if name and (name.stated or name.type in FORKS):
+        return name.type in FORKS
+    return box.shape == "diamond" or (box.shape != "frame" and box.words.endswith(("?", "？")))
 
 
 def forks(box: Box, arrows: list[Arrow]) -> bool:

@@ -11,7 +11,7 @@ Shape = Literal["box", "terminal", "data", "diamond", "store", "routine", "frame
 NOTE = "%% trellis: "
 """A comment that begins so is for the user, and reaches the draft's notes."""
 
-FROM_A_PICTURE = "a vision model read this from a picture: check that the two agree"
+FROM_A_PICTURE = "this was read from a picture: check that the two agree"
 
 _BRACKETS = {
     "terminal": ("([", "])"),
@@ -50,6 +50,8 @@ class Arrow:
     label: str = ""
     dotted: bool = False
     line: int = 0
+    role: Literal["", "back", "bound"] = ""
+    """In a cycle, whether it begins another round, or is taken when no round is left."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """A flowchart to a Draft: a node for each box, an edge for each arrow, and no settings yet."""
 
+from dataclasses import replace
 from pathlib import PurePath
 
 from ...model.flow import Edge, Flow
@@ -22,8 +23,10 @@ from ..names import slug
 from ..plan import FORKS
 from .branches import failures, fork_of, fork_type, forks
 from .chart import Arrow, Box, Flowchart
-from .frames import dissolve_groups, refuse_cycles, stop_at_frames
+from .cycles import mark_cycles
+from .frames import dissolve_groups, stop_at_frames
 from .kinds import CONTAINERS, CONTROL_FLOW, Named, is_drawn_by_us, named, repetition
+from .loops import BOUND_PORT, fold_cycles
 from .mermaid import read_mermaid
 
 _BY_SHAPE = {"store": "knowledge-retrieval", "routine": "code"}
@@ -33,15 +36,20 @@ def draft_of(mermaid: str, retriever: Retriever, source: str) -> Draft:
     """Raises InputError, naming `source` and the line, for text that no flow can be made of."""
     chart = read_mermaid(mermaid, source)
     ours = is_drawn_by_us(chart)
+    if "__start__" in chart.boxes:  # LangGraph draws the ways that a step chooses among as dots.
+        chart.arrows = [
+            replace(a, label=a.label or chart.boxes[a.target].words) if a.dotted else a
+            for a in chart.arrows
+        ]
     dissolve_groups(chart)
     stop_at_frames(chart)
-    refuse_cycles(chart)
-    return _Drafter(chart, retriever, ours).draft()
+    bounds = mark_cycles(chart)
+    return _Drafter(chart, retriever, ours).draft(bounds)
 
 
 class _Drafter:
     def __init__(self, chart: Flowchart, retriever: Retriever, ours: bool) -> None:
-        self._chart, self._retriever = chart, retriever
+        self._chart, self._retriever, self._ours = chart, retriever, ours
         self._named = {name: named(box, any_type=ours) for name, box in chart.boxes.items()}
         self._notes = list(chart.notes)
         self._taken: set[str] = set()
@@ -51,17 +59,19 @@ class _Drafter:
         self._ports: dict[Arrow, str] = {}
         self._edges: list[Edge] = []
 
-    def draft(self) -> Draft:
+    def draft(self, bounds: dict[str, int]) -> Draft:
         self._add_boxes("")
-        edges = (
-            Edge(
+        edges = {
+            arrow: Edge(
                 source=self._ids[arrow.source],
                 target=self._ids[arrow.target],
                 port=self._ports.get(arrow, MAIN_PORT),
             )
             for arrow in self._chart.arrows
-        )
-        self._edges = list({edge.key: edge for edge in edges}.values())
+        }
+        self._edges = list({edge.key: edge for edge in edges.values()}.values())
+        if back := [edge for arrow, edge in edges.items() if arrow.role == "back"]:
+            self._fold(back, {self._ids[name]: rounds for name, rounds in bounds.items()})
         for node in list(self._nodes.values()):
             if isinstance(node, Container):
                 self._open_body(node)
@@ -76,6 +86,14 @@ class _Drafter:
         )
         return Draft(flow, self._briefs, notes=tuple(dict.fromkeys(self._notes)))
 
+    def _fold(self, back: list[Edge], bounds: dict[str, int]) -> None:
+        cyclic = Flow(nodes=tuple(self._nodes.values()), edges=tuple(self._edges))
+        flow, notes = fold_cycles(cyclic, back, bounds)
+        self._nodes, self._edges = {node.id: node for node in flow.nodes}, list(flow.edges)
+        self._briefs |= {n.id: Brief(n.title) for n in flow.nodes if n.type == "loop"}
+        self._taken |= self._nodes.keys()
+        self._notes += notes
+
     def _add_boxes(self, frame: str) -> None:
         for box in self._chart.inside(frame):
             self._ids[box.name] = self._add_box(box)
@@ -83,9 +101,11 @@ class _Drafter:
 
     def _add_box(self, box: Box) -> str:
         name, arrows = self._named[box.name], self._chart.leaving(box.name)
+        self._ports |= {arrow: BOUND_PORT for arrow in arrows if arrow.role == "bound"}
+        arrows = [arrow for arrow in arrows if arrow.role != "bound"]
         stated = name is not None and name.stated
         title = name.title if name else box.words
-        failing = failures(box, arrows, branching=name is not None and name.type in FORKS)
+        failing = failures(box, arrows)
         arrows = [arrow for arrow in arrows if arrow not in failing]
         kind = self._type_of(box, name, arrows)
         settings: dict[str, object] = {"parent": self._ids.get(box.frame, "")}
@@ -129,7 +149,7 @@ class _Drafter:
     def _type_of(self, box: Box, name: Named | None, arrows: list[Arrow]) -> str:
         if box.shape == "frame":
             return repetition(box)
-        if name and (name.stated or name.type in FORKS):
+        if name and (name.stated or (name.type in FORKS and len(arrows) > 1)):
             return name.type
         if forks(box, arrows):
             return fork_type(box, arrows)
@@ -138,16 +158,13 @@ class _Drafter:
         if name and name.type not in CONTROL_FLOW:
             return name.type
         if box.shape in _BY_SHAPE:
+            self._notes.append(f"{box} is taken to be of type {_BY_SHAPE[box.shape]}, by its shape")
             return _BY_SHAPE[box.shape]
         if not box.words and len(self._chart.entering(box.name)) > 1:
             return "variable-aggregator"
-        found = "".join(entry.name for entry in self._retriever.find("step", box.words, 1))
-        if found in CONTAINERS or (name and name.type in CONTAINERS):
+        if name and name.type in CONTAINERS:
             self._notes.append(f"{box} runs once; to repeat steps, draw a subgraph around them")
-        if found not in CATALOGUE or found in (*CONTROL_FLOW, "llm"):
-            return "llm"
-        self._notes.append(f"{box} is taken to be of type {found}, by its words")
-        return found
+        return "llm"
 
     def _terminal(self, box: Box, called: str) -> str:
         """The type of a box that begins or ends the flow or a body, if this one does."""
@@ -163,7 +180,8 @@ class _Drafter:
             return "variable-aggregator" if last and not first and called == "end" else ""
         if called:
             ended = any(name and name.type == "end" for name in self._named.values())
-            answers = called == "answer" and not ended
+            # Straight after a decision, `Answer` is the step that writes one.
+            answers = called == "answer" and not ended and any(map(self._is_reply, chart.arrows))
             fits = first if called == "start" else last and (called == "end" or answers)
             return called if fits else ""
         # A shape says nothing where every box has it.
@@ -172,9 +190,14 @@ class _Drafter:
             return "start" if first else "end"
         return ""
 
-    def _loose(self, parent: str, *, ends: bool = False) -> list[Node]:
-        """The nodes that no edge enters or, with `ends`, leaves."""
-        joined = {edge.source if ends else edge.target for edge in self._edges}
+    def _is_reply(self, arrow: Arrow) -> bool:
+        name, source = self._named[arrow.target], self._chart.boxes[arrow.source]
+        chooses = forks(source, self._chart.leaving(source.name))
+        return name is not None and name.type == "answer" and not chooses
+
+    def _loose(self, parent: str) -> list[Node]:
+        """The nodes that no edge enters."""
+        joined = {edge.target for edge in self._edges}
         return [n for n in self._nodes.values() if n.parent == parent and n.id not in joined]
 
     def _open_body(self, container: Container) -> None:
@@ -184,22 +207,48 @@ class _Drafter:
             self._edges += [Edge(source=marker, target=node.id) for node in first]
 
     def _begin(self) -> None:
-        first = self._loose("")
-        if not any(map(is_entry, self._nodes.values())):
+        """A flow has one start, which leads to every path of the drawing."""
+        starts = [node for node in self._nodes.values() if is_entry(node)]
+        first = [node for node in self._loose("") if not is_entry(node)]
+        if not starts:
             start = self._add("start", "Start", Brief(f"Take what {_titles(first)} needs"))
             self._edges[:0] = [Edge(source=start, target=node.id) for node in first]
             self._notes.append(f"the drawing has no start, so one is added before {_titles(first)}")
-        elif stray := [node for node in first if not is_entry(node)]:
+            return
+        if not self._ours:
+            self._merge([node for node in starts if node.type == "start"])
+            left = {edge.source for edge in self._edges}
+            paths = [node for node in first if node.id in left or isinstance(node, Container)]
+            self._edges += [Edge(source=starts[0].id, target=node.id) for node in paths]
+            self._notes += [f"{_titles([node])} now follows the start" for node in paths]
+        if stray := [node for node in self._loose("") if not is_entry(node)]:
             self._notes.append(f"no arrow leads to {_titles(stray)}")
 
+    def _merge(self, starts: list[Node]) -> None:
+        for other in starts[1:]:
+            del self._nodes[other.id], self._briefs[other.id]
+            moved = {"source": starts[0].id}
+            edges = (e.model_copy(update=moved) if e.source == other.id else e for e in self._edges)
+            self._edges = list({edge.key: edge for edge in edges}.values())
+            self._notes.append(f"a flow has one start, which stands for {_titles(starts)}")
+
     def _finish(self) -> None:
-        last = self._loose("", ends=True)
-        if not any(node.kind.final for node in self._nodes.values()):
-            end = self._add("end", "End", Brief(f"Give the result of {_titles(last)}"))
-            self._edges += [Edge(source=n.id, target=end, port=p) for n in last for p in n.ports()]
-            self._notes.append(f"the drawing has no end, so one is added after {_titles(last)}")
-        elif stray := [node for node in last if not node.kind.final]:
-            self._notes.append(f"no arrow leaves {_titles(stray)}")
+        """Every path gets an end, or its result would be lost."""
+        finals = {node.type for node in self._nodes.values() if node.kind.final}
+        taken, stray = {(edge.source, edge.port) for edge in self._edges}, self._loose("")
+        steps = [n for n in self._nodes.values() if not n.parent and not n.kind.final]
+        ports = [(n, port) for n in steps for port in n.ports() if (n.id, port) not in taken]
+        if finals:
+            ports = [] if self._ours else [(n, port) for n, port in ports if n not in stray]
+        if last := list({node.id: node for node, _ in ports}.values()):
+            kind = "answer" if "answer" in finals else "end"
+            end = self._add(kind, kind.title(), Brief(f"Give the result of {_titles(last)}"))
+            self._edges += [Edge(source=node.id, target=end, port=port) for node, port in ports]
+            lacking = "a path" if finals else "the drawing"
+            self._notes.append(f"{lacking} has no end, so one is added after {_titles(last)}")
+        left = {edge.source for edge in self._edges}
+        if unfinished := [node for node in steps if node.id not in left]:
+            self._notes.append(f"no arrow leaves {_titles(unfinished)}")
 
 
 def _titles(nodes: list[Node]) -> str:

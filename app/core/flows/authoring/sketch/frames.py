@@ -1,21 +1,23 @@
-"""Makes a chart's frames and arrows into what a Flow can hold, or says why they cannot be."""
+"""Makes a chart's frames and arrows into what a Flow can hold."""
 
 from dataclasses import replace
 
-import networkx as nx
-
 from .branches import forks
 from .chart import Arrow, Box, Flowchart
-from .kinds import repetition
+from .cycles import components
+from .kinds import named, repetition
 
 
 def dissolve_groups(chart: Flowchart) -> None:
-    """A frame that repeats nothing is only a heading. Its arrows go to its first or last boxes."""
+    """A frame that repeats nothing is only a heading. Its arrows go to its first or last boxes.
+    A frame `Repeat ...` is a heading too, over a cycle that is added if none is drawn."""
     frames = [box for box in chart.boxes.values() if box.shape == "frame"]
     for frame in sorted(frames, key=lambda box: -len(chart.around(box.name))):
+        names = [named(box) for box in (frame, *chart.inside(frame.name))]
+        is_spelled_out = any(n and n.type in ("loop", "loop-end") and n.stated for n in names)
         if not chart.inside(frame.name):
             frame.shape = "box"
-        elif not repetition(frame):
+        elif not repetition(frame) or (repetition(frame) == "loop" and not is_spelled_out):
             _dissolve(chart, frame)
 
 
@@ -34,9 +36,14 @@ def _dissolve(chart: Flowchart, frame: Box) -> None:
     chart.arrows = [
         replace(arrow, source=source, target=target)
         for arrow in chart.arrows
+        if not (frame.name in (ends := {arrow.source, arrow.target}) and ends & held.keys())
         for source in (last if arrow.source == frame.name else [arrow.source])
         for target in (first if arrow.target == frame.name else [arrow.target])
     ]
+    if repetition(frame) and not any(held.keys() & set(group) for group in components(chart)):
+        for box in (chart.boxes[name] for name in last):
+            if not ((name := named(box)) and name.type in ("end", "loop-end")):
+                chart.arrows += [Arrow(box.name, to, frame.words, line=frame.line) for to in first]
     for name in members:
         chart.boxes[name].frame = frame.frame
     del chart.boxes[frame.name]
@@ -60,39 +67,22 @@ def stop_at_frames(chart: Flowchart) -> None:
             arrows += _way_out(chart, arrow)
         if (source, target) != (arrow.source, arrow.target):
             chart.notes.append(f"{_told(chart, arrow)} is attached to the frame that it crosses")
-        arrows.append(replace(arrow, source=source, target=target))
+        label = arrow.label if source == arrow.source else ""
+        arrows.append(replace(arrow, source=source, target=target, label=label))
     chart.arrows = arrows
 
 
 def _way_out(chart: Flowchart, arrow: Arrow) -> list[Arrow]:
-    """One branch of a fork that leaves a loop ends the loop. An iteration cannot be left."""
+    """One branch of a fork that leaves a frame ends its loop, or the work on one item."""
     box = chart.boxes[arrow.source]
     if not forks(box, chart.leaving(box.name)):
         return []
-    frame = chart.boxes[box.frame]
-    if repetition(frame) != "loop" or chart.boxes[arrow.target].frame != frame.frame:
-        raise chart.error(
-            arrow.line,
-            f"{_told(chart, arrow)} is a branch that leaves {frame} early, which a flow cannot "
-            "do: end each branch inside the frame, and draw one arrow from the frame itself",
-        )
-    name = f"{frame.name} exit"
-    chart.boxes.setdefault(name, Box(name, "Leave (loop-end)", frame=frame.name, line=arrow.line))
+    name, label = f"{box.frame} exit", "Leave (loop-end)"
+    if repetition(frame := chart.boxes[box.frame]) != "loop":
+        label = "This item's result (variable-aggregator)"
+        chart.notes.append(f"{_told(chart, arrow)} ends one item's work: {frame} does every item")
+    chart.boxes.setdefault(name, Box(name, label, frame=frame.name, line=arrow.line))
     return [replace(arrow, target=name)]
-
-
-def refuse_cycles(chart: Flowchart) -> None:
-    graph = nx.DiGraph([(arrow.source, arrow.target) for arrow in chart.arrows])
-    if nx.is_directed_acyclic_graph(graph):
-        return
-    roots = sorted(graph, key=lambda name: graph.in_degree(name) > 0)
-    source, target = nx.find_cycle(graph, roots)[-1]
-    arrow = next(arrow for arrow in chart.leaving(source) if arrow.target == target)
-    raise chart.error(
-        arrow.line,
-        f"{_told(chart, arrow)} goes back, and a flow has no cycles: take it out, and draw the "
-        'second try as further steps, or put the steps that repeat in a subgraph "For each ..."',
-    )
 
 
 def _told(chart: Flowchart, arrow: Arrow) -> str:

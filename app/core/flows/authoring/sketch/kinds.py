@@ -8,9 +8,14 @@ from .chart import Box, Flowchart
 
 CONTAINERS = types_where(lambda kind: issubclass(kind, Container))
 CONTROL_FLOW = types_where(lambda kind: kind.is_control_flow())
-"""A box gets one of these types from its arrows or its exact label, never from a text search."""
+"""A box gets one of these types from its arrows or its place, and not from its name alone."""
 
 _NAMES = {alias: name for name, kind in CATALOGUE.items() for alias in (name, *kind.aliases)}
+_EVERYDAY = ("agent", "tool", "aggregator")
+"""Names of types that people also write on a model step. Only `Title (agent)` means the type."""
+_TERMINAL = re.compile(
+    r"(?i)(?P<start>start( \w+)?|user'?s? (query|question|request|message|prompt))|end( \w+){1,2}"
+)
 _DRAWN = re.compile(r"(?s)(?P<title>.*)\s\((?P<kind>[a-z][a-z0-9_-]*)(?: (?P<tool>[^()\n]+))?\)")
 _EACH = re.compile(
     r"(?i)\b(for ?each|for (every|all)|each|per|iterat\w+|loop (over|through))\b|遍历|迭代|每|逐"
@@ -41,6 +46,8 @@ def named(box: Box, *, any_type: bool = False) -> Named | None:
         # `Check (result)` is an end only if it stands last.
         return Named(kind, found[1], stated=kind not in ("start", "end"))
     kind = _type_called(box.words) or _type_called(re.split("[:：]", box.words)[0])
+    if not kind and (found := _TERMINAL.fullmatch(box.words)):
+        kind = "start" if found["start"] else "end"
     return Named(kind, box.words) if kind else None
 
 
@@ -66,4 +73,5 @@ def repetition(frame: Box) -> str:
 
 def _type_called(words: str) -> str:
     name = re.sub(r"[\W_]+", "-", words.lower()).strip("-")
-    return _NAMES.get(name) or _NAMES.get(re.sub(r"-?\d+$", "", name), "")
+    name = name if name in _NAMES else re.sub(r"-?\d+$", "", name)
+    return "" if name in _EVERYDAY else _NAMES.get(name, "")

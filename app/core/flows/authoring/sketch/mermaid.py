@@ -22,9 +22,12 @@ _HEADER = r"(?i:flowchart(?:-elk)?|graph)\b(?:[ \t]+(?i:TB|TD|BT|RL|LR|[<>^v])(?
 _STOP = r"[ \t]*(?=[;\n]|%%|\Z)"
 _LOOKS = (
     r"accDescr\s*\{[^}]*\}|acc(?:Title|Descr)[ \t]*:.*|direction[ \t]+\w\w\b"
+    r"|(?i:note)[ \t]+(?:left of|right of|over)\b.*|title[ \t]+\w(?:(?!--|==|-\.).)*$"
     r'|(?:classDef|class|style|linkStyle|click)[ \t]+\w(?:"[^"\n]*"|[^;\n])*'
 )
-_NAME = r"\w(?:\w|[-./](?=\w))*"
+_LETTER = r"(?:\w|[^\x00-\x7f\s])"
+_NAME = rf"{_LETTER}(?:{_LETTER}|[!?#$'*+\\]|[-./:](?=\w))*"
+_CLASS = r"(?:[ \t]*:::\w(?:\w|-(?=\w))*)?"
 _LINK = r"(?P<tail><|(?<=\s)[xo])?(?P<shaft>-{2,}[->xo]|={2,}[=>xo]|-?\.+-[>xo]?|~{3,})"
 _WORDED_LINK = (
     r"(?P<tail><|(?<=\s)[xo])?(?:--|==|-\.)(?P<words>\s*\"[^\"]*\"\s*|.+?)"
@@ -34,6 +37,7 @@ _WORDED_LINK = (
 _BRACKETS: tuple[tuple[str, str, Shape], ...] = (
     ("(((", r"\)\)\)", "terminal"),
     ("((", r"\)\)", "terminal"),
+    ("(-", r"-\)", "terminal"),
     ("([", r"\]\)", "terminal"),
     ("[[", r"\]\]", "routine"),
     ("[(", r"\)\]", "store"),
@@ -54,7 +58,9 @@ _NAMED_SHAPES: dict[Shape, str] = {
     "store": "cyl cylinder database db h-cyl horizontal-cylinder das lin-cyl lined-cylinder disk",
     "routine": "fr-rect framed-rectangle subproc subprocess subroutine",
 }
-_TAG = re.compile(r"</?(?:b|i|u|s|p|em|strong|small|sub|sup|span|div|font|code|a|img)\b[^<>]*>")
+_TAG = re.compile(
+    r"</?(?:[biusap]|em|strong|small|su[bp]|span|div|font|code|img|h[1-6r]|[uo]l|li)\b[^<>]*>"
+)
 
 
 def read_mermaid(text: str, source: str) -> Flowchart:
@@ -72,7 +78,7 @@ def _begins_chart(text: str) -> bool:
 
 def _unfenced(text: str) -> str:
     """Blank lines stand in for what comes before the fence, so that line numbers hold."""
-    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"[\xa0\u3000]", " ", re.sub(r"\r\n?", "\n", text)).lstrip("\ufeff")
     if _begins_chart(text):
         return text
     fences = list(_FENCE.finditer(text))
@@ -140,14 +146,14 @@ class _Reader:
 
     def _subgraph(self) -> None:
         line = self._line
-        if named := self._take(rf'({_NAME})[ \t]*\[\s*("[^"]*"|[^\n]*?)\s*\](?={_STOP})'):
+        if named := self._take(rf'({_NAME})[ \t]*\[\s*("[^"]*"|[^\n]*?)\s*\]{_CLASS}{_STOP}'):
             name, title = named[1], named[2]
         else:
             title = found[0].strip() if (found := self._take(r'"[^"]*"|[^;\n]+')) else ""
             name = title if re.fullmatch(_NAME, title) else f"subgraph {self._at}"
         frame = self._mention(name)
-        if frame.shape == "frame":
-            raise self.chart.error(line, f"there is already a subgraph {name}")
+        if any(frame is other for other, _ in self._open):
+            raise self.chart.error(line, f"the subgraph {name} is inside itself")
         if len(self._open) == _DEEPEST:
             raise self.chart.error(line, f"subgraphs are nested more than {_DEEPEST} deep")
         frame.label, frame.shape, frame.line = _label(title), "frame", line
@@ -184,13 +190,13 @@ class _Reader:
             return name[0]
         box = self._mention(name[0])
         label, shape = self._brackets() or (box.label, box.shape)
-        self._take(rf":::{_NAME}")
+        self._take(_CLASS)
         settings = self._settings() or {}
         if "label" in settings:
             label = _label(str(settings["label"]))
         if named := str(settings.get("shape", "")):
             shape = next((s for s, all in _NAMED_SHAPES.items() if named in all.split()), "box")
-        self._take(rf":::{_NAME}")
+        self._take(_CLASS)
         if box.shape != "frame":
             box.label, box.shape = label, shape
         return box.name
@@ -200,7 +206,7 @@ class _Reader:
             return None
         for opening, closing, shape in _BRACKETS:
             # Mermaid wants quotes around brackets in a label. People leave them out.
-            words = r'"[^"]*"|(?>\([^()\n]*\)|\[[^\[\]\n]*\]|(?!-->)[^\[\]\n])*?'
+            words = r'"[^"]*"|(?>\([^()\n]*\)|\[[^\[\]\n]*\]|(?!-->)[^\[\]])*?'
             if found := self._take(
                 rf"{re.escape(opening)}\s*+((?>{words}(?=\s*{closing})))\s*{closing}"
             ):
@@ -235,7 +241,7 @@ class _Reader:
             self._links.add(name[1])
         piped = self._take(r'[ \t]*\|(\s*"[^"]*"\s*|[^|\n]*)\|')
         words = piped[1] if piped else link.groupdict().get("words", "")
-        self._take(r"\s*(?=\w)")
+        self._take(rf"\s*(?={_LETTER})")
         return link, " ".join(_label(words).split()), line
 
     def _connect(
@@ -244,9 +250,11 @@ class _Reader:
         shaft = link["shaft"]
         if "~" in shaft:  # An invisible link only moves boxes about.
             return
-        if link["tail"]:
-            raise self.chart.error(line, "a flow runs one way: give this arrow one head, `-->`")
-        if not shaft.endswith(">"):
+        if link["tail"] == "<" and not shaft.endswith(">"):
+            sources, targets = targets, sources
+        elif link["tail"]:
+            self.chart.notes.append(f"the link on line {line} has two heads; it runs as written")
+        elif not shaft.endswith(">"):
             self.chart.notes.append(f"the link on line {line} has no arrowhead; it runs as written")
         if len(self.chart.arrows) + len(sources) * len(targets) > _MOST_ARROWS:
             raise self.chart.error(line, f"there are more than {_MOST_ARROWS} arrows")
@@ -264,7 +272,7 @@ def _label(written: str) -> str:
         text = text[1:-1]
     if len(text) > 1 and text[0] == text[-1] == "`":
         text = re.sub(r"(?<!\w)(\*{1,2}|_{1,2})(\S.*?)\1(?!\w)", r"\2", text[1:-1])
-    text = re.sub(r"(?i)<br\s*/?>", "\n", text)
+    text = re.sub(r"(?i)</?br\s*/?>|\\n", "\n", text)
     text = re.sub(r"\bfa[bklrs]?:fa-[\w-]+", "", _TAG.sub("", text))
     text = re.sub(r"&?#(\d{1,7}|[A-Za-z]\w*);|&(\w+);", _entity, text).replace("\u2060", "")
     return "\n".join(filter(None, (" ".join(line.split()) for line in text.split("\n"))))

@@ -15,7 +15,8 @@ from ...model.nodes import Marker
 from ...platforms.files import files_in, read_flow
 from ...views.draw import to_mermaid
 from .chart import Flowchart, write_mermaid
-from .frames import refuse_cycles, stop_at_frames
+from .cycles import components
+from .frames import stop_at_frames
 from .kinds import named, repetition
 from .mermaid import read_mermaid
 from .transcript import instruction
@@ -127,7 +128,8 @@ def chart_of(flow: Flow, source: str, *, typed: bool) -> Flowchart:
         if not markers & {arrow.source, arrow.target}
     ]
     stop_at_frames(chart)
-    refuse_cycles(chart)
+    if components(chart):
+        raise InputError(f"{source}: the flow has a cycle; run trellis flow fix on it first")
     untitled = {node.id for node in flow.nodes if not node.title.strip()}
     seen: Counter[str] = Counter()
     for box in chart.boxes.values():

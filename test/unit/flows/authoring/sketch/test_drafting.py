@@ -107,6 +107,7 @@ def test_an_arrow_on_error_is_a_fail_branch():
     assert draft.flow.node("http_request").on_error == "fail-branch"
     assert edges(draft) >= {"http_request -> a", "http_request:fail-branch -> b"}
     assert types(drafted("T[Test] -->|pass| A\nT -->|fail| B"))[1] == "question-classifier"
+    assert types(drafted("T[Test] -->|ok| A\nT -->|failed| B"))[1] == "question-classifier"
 
 
 @pytest.mark.parametrize(
@@ -118,13 +119,18 @@ def test_an_arrow_on_error_is_a_fail_branch():
         ("[知识检索]", "knowledge-retrieval"),
         ("[(Manuals)]", "knowledge-retrieval"),
         ("[[Tally]]", "code"),
-        ("[Search the web with Google]", "google-search"),
+        ("[Google Search]", "google-search"),
+        ("[Generate Outline]", "llm"),
+        ("[Extract and export the fields]", "llm"),
+        ("[Agent 2]", "llm"),
+        ("[Aggregator]", "llm"),
+        ("[Classifier]", "llm"),
         ("[Frobnicate<br>(briefly)]", "llm"),
         ("[Answer]", "llm"),
         ("[Ponder (result)]", "llm"),
     ],
 )
-def test_a_type_comes_from_a_name_a_shape_or_the_retriever(box, kind):
+def test_a_type_comes_from_a_name_or_a_shape(box, kind):
     assert types(drafted(f"Start --> X{box} --> End")) == ["start", kind, "end"]
 
 
@@ -141,6 +147,20 @@ def test_a_start_and_an_end_are_added_only_where_there_is_none():
     assert len(draft.flow.edges) == 2
     assert draft.notes == ("no arrow leads to 'Muse'", "no arrow leaves 'Muse'")
     assert drafted("Start --> LLM --> Answer").flow.mode == "chat"
+    assert types(drafted("Q{Known?} -->|yes| Answer\nQ -->|no| Ask"))[2] == "llm"
+
+
+def test_every_path_begins_at_the_one_start_and_has_an_end():
+    draft = drafted("S([Text]) & T([Tone]) & Gather --> Q{Fair?} -->|yes| End\nQ -->|no| Apologize")
+    assert edges(draft) == {
+        *("text -> fair", "text -> gather", "gather -> fair"),
+        *("fair:1 -> end", "fair:2 -> apologize", "apologize -> end_2"),
+    }
+
+
+def test_langgraphs_dotted_arrows_are_a_choice():
+    draft = drafted("__start__([<p>__start__</p>]):::first --> route\nroute -.-> a & b --> __end__")
+    assert types(draft) == ["start", "question-classifier", "llm", "llm", "end"]
 
 
 @pytest.mark.parametrize("joined", ["Start --> F --> End", "Start --> A\nB --> End"])
@@ -160,18 +180,14 @@ def test_another_subgraph_only_groups():
     assert edges(draft) == {"start -> ponder", "ponder -> muse", "muse -> end"}
 
 
-def test_a_branch_may_leave_a_loop_and_not_an_iteration():
+def test_a_branch_that_leaves_a_frame_ends_the_loop_or_the_item():
     body = "subgraph R[%s]\nA[Ponder] --> Q{Good?} -->|no| B[Muse]\nend\nQ -->|yes| End"
-    draft = drafted(body % "Repeat until good")
-    assert edges(draft) >= {"good:2 -> leave", "repeat_until_good -> end"}
+    draft = drafted(body % "Again (loop)")
+    assert edges(draft) >= {"good:2 -> leave", "again -> end"}
     assert draft.flow.node("leave").type == "loop-end"
-    with pytest.raises(InputError, match=r"line 5: .* leaves 'For each' early"):
-        drafted(body % "For each")
-
-
-def test_an_arrow_back_is_refused_by_its_line():
-    with pytest.raises(InputError, match="line 3: the arrow from 'Good' to 'Write' goes back"):
-        drafted("Start --> Write --> Good -->|yes| End\nGood -->|no| Write")
+    draft = drafted(body % "For each")
+    assert edges(draft) >= {"good:2 -> this_item_s_result", "for_each -> end"}
+    assert "ends one item's work" in draft.notes[0]
 
 
 @given(SEEDS)
