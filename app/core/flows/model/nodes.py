@@ -52,6 +52,8 @@ class Node(Part):
     parent: str = ""
     """The iteration or loop that this node is inside."""
     on_error: Literal["fail-branch", "default-value"] | None = None
+    retries: int = 0
+    """How many more times it is tried if it fails."""
     carried: dict[str, dict[Any, Any]] = {}
     """The rest of the node's record in a Dify or Coze file, kept so as to write it back."""
 
@@ -467,11 +469,12 @@ class LoopEnd(Node):
 
 
 class KnowledgeRetrieval(Node):
-    """Searches the platform's knowledge bases."""
+    """Searches the platform's knowledge bases, for `top_k` passages."""
 
     type: str = "knowledge-retrieval"
     query: TextRef = Ref()
     datasets: tuple[str, ...] = ()
+    top_k: int | None = None
 
     fixed = {"result": "array[object]"}
     plannable = platform_only = True

@@ -28,7 +28,7 @@ def records(data):
 
 def meaning(flow):
     """Without what Dify must be told and our form may leave unsaid."""
-    unsaid = ("title", "model")
+    unsaid = ("title", "model", "top_k")
     nodes = [{k: v for k, v in dump_node(n).items() if k not in unsaid} for n in flow.nodes]
     return nodes, [edge.key for edge in flow.edges], flow.mode, flow.environment
 

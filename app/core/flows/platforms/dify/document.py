@@ -169,6 +169,9 @@ def write_dify(flow: Flow) -> Data:
     graph = data.setdefault("workflow", {}).setdefault("graph", {})
     graph["nodes"] = [restore(draft.node(node), node.carried.get(KEY)) for node in flow.nodes]
     graph["edges"] = [restore(draft.edge(edge), edge.carried.get(KEY)) for edge in flow.edges]
+    has_sources = any(isinstance(node, nodes.KnowledgeRetrieval) for node in flow.nodes)
+    if KEY not in flow.carried and flow.mode == "chat" and has_sources:
+        data["workflow"]["features"]["retriever_resource"] = {"enabled": True}  # Citations.
     for index, note in kept.notes:
         graph["nodes"].insert(index, note)
     listed = data["dependencies"] if isinstance(data.get("dependencies"), list) else []

@@ -40,6 +40,8 @@ def read_node(node_id: str, parent: str, data: Data) -> nodes.Node:
     if name in _READERS:
         try:
             settings = {"type": name, **_READERS[name](data)}
+            if isinstance(retry := data.get("retry_config"), dict) and retry.get("retry_enabled"):
+                settings["retries"] = retry.get("max_retries")
             given = {key: value for key, value in settings.items() if value is not None}
             return nodes.CATALOGUE[settings["type"]].model_validate(common | given)
         except ValidationError as error:
@@ -337,6 +339,7 @@ _READERS: dict[str, Callable[[Data], Data]] = {
     "knowledge-retrieval": lambda data: {
         "query": _selector(data.get("query_variable_selector")),
         "datasets": data.get("dataset_ids"),
+        "top_k": (data.get("multiple_retrieval_config") or {}).get("top_k"),
     },
     "tool": _tool,
     "agent": lambda data: {

@@ -22,6 +22,9 @@ def write_node(node: nodes.Node, scope: Scope) -> Data:
     }
     if node.on_error:
         data["error_strategy"] = node.on_error
+    if node.retries:
+        retry = {"retry_enabled": True, "max_retries": node.retries}
+        data["retry_config"] = retry | {"retry_interval": Default(100)}
     return {**(node.model_extra or {}), **data, **_settings(node, scope)}
 
 
@@ -110,7 +113,12 @@ def _settings(node: nodes.Node, scope: Scope) -> Data:
                 "query_variable_selector": node.query.parts,
                 "dataset_ids": list(node.datasets),
                 "retrieval_mode": Default("multiple"),
-                "multiple_retrieval_config": Default({"top_k": 4, "reranking_enable": False}),
+                "multiple_retrieval_config": {
+                    "top_k": node.top_k,
+                    "reranking_enable": Default(False),
+                }
+                if node.top_k
+                else Default({"top_k": 4, "reranking_enable": False}),
                 "single_retrieval_config": Default(None),
             }
         case nodes.Agent():
