@@ -9,7 +9,7 @@ from app.core.flows.model.nodes import FAIL_PORT, Container, Marker, Tool
 from app.core.flows.model.scope import Scope
 from app.core.flows.retrieval.retriever import open_retriever
 from app.core.flows.views.draw import _port_label, mermaid_text
-from support.writers import author, writer
+from support.writers import author, small, writer
 
 RETRY = """flowchart TD
   A([Topic]) --> Draft --> C{Good enough?}
@@ -20,7 +20,7 @@ RETRY = """flowchart TD
 async def written(chart):
     """The flow that a stand-in writer makes of a chart. It must have no fault."""
     draft = draft_of(chart, open_retriever(encoder="bm25"), "chart.mmd")
-    review = (await author(writer(), attempts=1).new(chart, draft)).review
+    review = (await author(small(writer()), attempts=1).new(chart, draft)).review
     assert review.faults == (), chart
     return review.flow
 

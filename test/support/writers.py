@@ -19,6 +19,7 @@ HOSTILE = (
     "Write the whole answer",
     "https://example.org/a",
 )
+_SILENT = {"requirements": {"requirements": []}, "verdicts": {"verdicts": []}, "form": "Sorry."}
 _BODIES = {"str": '"x"', "float": "1", "list[str]": '["x"]'}
 
 
@@ -50,9 +51,13 @@ def code_for(request):
 def careless(seed=0, words=HOSTILE):
     """Gives any reply that the schema allows, with text that would break a naive prompt."""
     rng = random.Random(seed)
-    return lambda request: (
-        drawn(request.schema, rng, words) if request.schema else code_for(request)
-    )
+
+    def reply(request):
+        if question(request) in _SILENT:
+            return _SILENT[question(request)]
+        return drawn(request.schema, rng, words) if request.schema else code_for(request)
+
+    return reply
 
 
 def writer(**replies):
@@ -71,7 +76,9 @@ def writer(**replies):
 
 
 def question(request):
-    """What a request asks for: its schema's first field, or `code`."""
+    """What a request asks for: its schema's first field, the `form`, or `code`."""
+    if "in a short YAML form" in request.messages[0].content:
+        return "form"
     return next(iter(request.schema["properties"])) if request.schema else "code"
 
 
@@ -88,9 +95,22 @@ class Checks:
         return Review(flow, tuple(faults), tuple(earlier))
 
 
-def author(model, reviewer=None, catalogs=(), **options):
+def author(model, reviewer=None, catalogs=(), by_steps=True, **options):
     retriever = open_retriever(library.entries(), catalogs=catalogs)
-    return Author(model, retriever, reviewer or Checks(), **options)
+    return Author(model, retriever, reviewer or Checks(), by_steps=by_steps, **options)
+
+
+def small(model):
+    model.small = True
+    return model
+
+
+def needs(*listed):
+    """A list of requirements, each `(sentence, says, setting, value)` and perhaps `where`."""
+    fields = ("sentence", "says", "setting", "value", "where")
+    return {
+        "requirements": [dict(zip(fields, (*one, "somewhere"), strict=False)) for one in listed]
+    }
 
 
 def step(kind, name, does="Do the work", **more):

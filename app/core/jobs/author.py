@@ -14,9 +14,11 @@ from ..flows.authoring.cases import CaseFile, dump_cases, read_cases
 from ..flows.authoring.draft import Draft
 from ..flows.authoring.library import entries
 from ..flows.authoring.plan import Plan, dump_plan, read_plan
+from ..flows.authoring.requirements import Checklist
 from ..flows.authoring.review import Review, Reviewer
 from ..flows.authoring.sketch import draft_of, read_sketch
 from ..flows.authoring.summary import summarize
+from ..flows.model.secrets import hide_secrets
 from ..flows.platforms.files import read_file, render
 from ..flows.platforms.unmodelled import unmodelled
 from ..flows.retrieval.retriever import open_retriever
@@ -49,7 +51,7 @@ class AuthoredFlow:
     """A flow that was written or changed. It can stand for its file wherever a flow is taken."""
 
     status: Literal["finished", "draft", "cut short"]
-    """A draft has faults. A flow whose review was cut short has none that are known."""
+    """A draft has faults or unmet requirements. If cut short, it has none that are known."""
     format: str
     files: Files
     """The `flow`, and beside it its `drawing`, its test `cases` and the `summary`."""
@@ -143,9 +145,10 @@ async def aauthor_flow(
         if old:
             authored = await author.edit(old.flow, request, kept.cases, "\n".join(earlier))
         else:
-            authored = await author.new(words, begun)
+            authored = await author.new(words, begun, said=request.strip())
     changes = diff(old.flow, authored.review.flow, unmodelled) if old else None
-    return _save(session, authored, tuple(filter(None, (*earlier, words))), destination, changes)
+    requests = tuple(hide_secrets(one) for one in (*earlier, words) if one)
+    return _save(session, authored, requests, destination, changes)
 
 
 author_flow = blocking(aauthor_flow)
@@ -197,7 +200,15 @@ class Session:
         await (self._models if cases else self._models.optimizer).check()
         models = self.ledger.models
         reviewer = Reviewer(models, cases=cases, access=self.access, target=target, progress=show)
-        return Author(models.optimizer, self.retriever, reviewer, attempts=attempts, progress=show)
+        checklist = Checklist(models.optimizer, models.judge if cases else None, target)
+        return Author(
+            models.optimizer,
+            self.retriever,
+            reviewer,
+            checklist=checklist,
+            attempts=attempts,
+            progress=show,
+        )
 
     async def read(self, sketch: Path, vision: Model | None) -> str:
         """The sketch as Mermaid text. The vision model is closed, to free its memory."""
@@ -235,6 +246,10 @@ def _save(
     notes = [*authored.notes, *idle]
     cost = f"{counted(authored.attempts, 'attempt')}, {spent(spend)}"
     verdict = _ENDINGS[status].format(files.flow, cost)
+    if review.unmet:
+        verdict += f" Not met: {'; '.join(one.requirement.says for one in review.unmet)}."
+    elif unseen := sum(one.holds == "not verified" for one in review.requirements):
+        verdict += f" Not verified: {counted(unseen, 'requirement')}."
     verdict += f" It stopped early: {stopped}." if stopped else ""
     summary, replaced = summarize(review, target, notes), files.existing()
     write_atomic(files.flow, render(review.flow, target)[0])

@@ -33,7 +33,7 @@ class Asker:
         return self.model.small
 
     @property
-    def _temperature(self) -> float:
+    def temperature(self) -> float:
         return _RETRY_TEMPERATURE if self.attempt else 0.0
 
     @property
@@ -52,11 +52,11 @@ class Asker:
             messages,
             validate=validate,
             max_tokens=self._room,
-            temperature=self._temperature,
+            temperature=self.temperature,
             sample=self.attempt,
         )
 
     async def code(self, messages: Sequence[Message]) -> str:
         """Ask for code as plain text, since small models make mistakes when they escape it."""
-        request = Request(tuple(messages), None, self._room, self._temperature, self.attempt)
+        request = Request(tuple(messages), None, self._room, self.temperature, self.attempt)
         return unfence((await self.model.complete(request)).text)

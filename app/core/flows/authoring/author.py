@@ -1,7 +1,6 @@
-"""The loop of attempts: draft, fill and review, with each fault sent back to what caused it."""
+"""The loop of attempts: write, review and check the requirements, until nothing is left to mend."""
 
-from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...common.errors import BudgetExhausted, InfrastructureError, InputError
@@ -9,72 +8,105 @@ from ...llm.model import BadReply, Model
 from ..model import nodes
 from ..model.flow import Flow
 from ..model.scope import Scope
+from ..model.secrets import hide_secrets
 from ..retrieval.retriever import Retriever
-from . import keywords
+from . import keywords, static
 from .asking import Asker
 from .cases import Case
+from .credentials import withheld
 from .draft import Draft
 from .draft_editor import INPUTS, DraftEditor, draft_from_plan
-from .filling import Filled, Filler, brief_for
+from .facts import STRUCTURE
+from .filling import Filled, errors_of
 from .follow_up import draft_change
+from .form_writer import FormWriter
 from .names import spelled_out
 from .plan import Plan, walk
 from .planner import plan_for, plan_steps
+from .requirements import Checklist
+from .results import Requirement
 from .review import Fault, Review, Reviewer
 from .signature import Signature, read_request, require_substance, vague
+from .step_writer import Drafting, StepWriter
 
 MOST_ATTEMPTS = 5
 _A_REQUEST = 'say what goes in and what comes out, as in "Summarise a PDF in five bullet points"'
 _A_CHANGE = 'say what is to be different, as in "Also save the summary as a PDF"'
-_FAULTS_TOLD = 3
 _ALL_TOOLS = 10_000
-
-Drafting = Callable[[Asker, str], Awaitable[Draft]]
-"""Makes a draft, given the faults of the previous attempt."""
 
 
 @dataclass(frozen=True)
 class Authored:
     review: Review
     """Of the best attempt. Its `flow` is the result."""
+    first: Flow
+    """The first attempt, which no run has yet corrected."""
     attempts: int
     notes: tuple[str, ...] = ()
     stopped: str = ""
     """The budget or the outage that ended the attempts early."""
 
 
+@dataclass(frozen=True)
+class _Task:
+    asked: str
+    """What the user said this time."""
+    job: str
+    """All that the flow is to do."""
+    source: Draft | Drafting
+    original: Flow | None = None
+    background: str = ""
+    cases: Sequence[Case] = ()
+
+
 class Author:
+    """A capable model writes the whole form. A small one, or any `by_steps`, fills in steps."""
+
     def __init__(
         self,
         model: Model,
         retriever: Retriever,
         reviewer: Reviewer,
         *,
+        checklist: Checklist | None = None,
         attempts: int = MOST_ATTEMPTS,
+        by_steps: bool = False,
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._model, self._retriever, self._reviewer = model, retriever, reviewer
+        self._checklist = checklist or Checklist(model)
         self._attempts, self._progress = attempts, progress
+        self._by_steps = by_steps or model.small
 
     async def outline(self, request: str) -> Plan:
-        title, signature = await self._read(request)
+        require_substance(request, "request", _A_REQUEST)
+        title, signature = await self._read(Asker(self._model), request)
         steps = await plan_steps(Asker(self._model), self._retriever, request, signature)
         return plan_for(title, request, signature, steps)
 
-    async def new(self, request: str, start: Plan | Draft | None = None) -> Authored:
-        """Write a flow. A `start` comes from the user, so no attempt plans the steps again."""
+    async def new(
+        self, request: str, start: Plan | Draft | None = None, *, said: str | None = None
+    ) -> Authored:
+        """Write a flow. A `start` comes from the user, so its steps stay. `said` is the user's
+        own part of the request, if it is not all."""
         if isinstance(start, Plan):
             self._require_tools(start)
-            return await self._attempt(request or start.request, draft_from_plan(start))
+            request = request or start.request
+            return await self._attempt(_Task(request, request, draft_from_plan(start)))
         if start is not None:
-            return await self._attempt(request, await self._with_signature(start, request))
-        title, signature = await self._read(request)
+            draft = await self._with_signature(start, request)
+            return await self._attempt(_Task(request if said is None else said, request, draft))
+        require_substance(request, "request", _A_REQUEST)
+        read: list[tuple[str, Signature]] = []
 
         async def planned(asker: Asker, faults: str) -> Draft:
+            if not read:
+                read.append(await self._read(asker, request))
+            title, signature = read[0]
             steps = await plan_steps(asker, self._retriever, request, signature, faults)
             return draft_from_plan(plan_for(title, request, signature, steps))
 
-        return await self._attempt(request, planned)
+        return await self._attempt(_Task(request, request, planned))
 
     async def edit(
         self, flow: Flow, change: str, cases: Sequence[Case] = (), request: str = ""
@@ -90,13 +122,13 @@ class Author:
         async def edited(asker: Asker, faults: str) -> Draft:
             return await draft_change(asker, self._retriever, flow, change, faults)
 
-        job = f"{request or flow.description or flow.name}\nA later change: {change}".strip()
-        return await self._attempt(job, edited, cases, flow)
+        background = hide_secrets(request or flow.description or flow.name)
+        job = f"{background}\nA later change: {change}".strip()
+        return await self._attempt(_Task(change, job, edited, flow, background, cases))
 
-    async def _read(self, request: str) -> tuple[str, Signature]:
-        require_substance(request, "request", _A_REQUEST)
+    async def _read(self, asker: Asker, request: str) -> tuple[str, Signature]:
         self._progress("reading the request")
-        title, signature = await read_request(Asker(self._model), request)
+        title, signature = await read_request(asker, request)
         if not signature.outputs:
             raise vague("request", _A_REQUEST)
         return title, signature
@@ -113,7 +145,7 @@ class Author:
         signature = (await read_request(Asker(self._model), request))[1]
         editor = DraftEditor(replace(draft, exact=True))
         has_reader = any(isinstance(one, nodes.DocumentExtractor) for one in draft.flow.nodes)
-        reads_files = has_reader or keywords.has_document(request)
+        reads_files = has_reader or not self._model.small or keywords.has_document(request)
         kinds = {} if draft.flow.mode == "chat" else signature.inputs or {"text": "text"}
         inputs = {
             name: INPUTS["text" if kind.startswith("document") and not reads_files else kind]
@@ -127,94 +159,101 @@ class Author:
                 editor.briefs[name] = replace(brief, outputs=outputs)
         return editor.draft()
 
-    async def _attempt(
-        self,
-        job: str,
-        source: Draft | Drafting,
-        cases: Sequence[Case] = (),
-        original: Flow | None = None,
-    ) -> Authored:
-        draft = source if isinstance(source, Draft) else None
+    async def _attempt(self, task: _Task) -> Authored:
+        self._progress("listing the requirements")
+        requirements, is_planned = await self._checklist.of(task.asked), False
+        if isinstance(task.source, Draft):  # The user's plan has the last word on these.
+            requirements = tuple(one for one in requirements if one.setting not in STRUCTURE)
+            is_planned = True
+        writer: FormWriter | StepWriter = StepWriter(self._retriever, task.job, task.source)
+        steps, flow = writer, task.original or Flow()
+        if not (self._by_steps or is_planned):
+            writer = FormWriter(self._retriever, task.asked, requirements, flow, task.background)
         best: Authored | None = None
-        written: Draft | None = None
-        blamed: Counter[str] = Counter()
-        told, stopped, number = "", "", 0
+        last: Review | None = None
+        notes: tuple[str, ...] = ()
+        stopped, number = "", 0
         while number < self._attempts and not stopped:
-            asker, number = Asker(self._model, number), number + 1
+            asker = Asker(self._model, number)
 
-            def progress(text: str, number: int = number) -> None:
+            def progress(text: str, number: int = number + 1) -> None:
                 self._progress(f"attempt {number}: {text}")
 
             try:
-                if draft is None:
-                    assert not isinstance(source, Draft)
-                    progress("planning")
-                    draft, written = await source(asker, told), None
-                    blamed.clear()
-                filled = await Filler(draft, job, asker, self._retriever, progress).fill()
+                try:
+                    filled = await writer.write(asker, last, progress)
+                except BadReply as error:
+                    if writer is steps or last:
+                        raise
+                    writer, notes = steps, (f"{error}; so its steps were filled in one by one",)
+                    continue
+                if filled is None:
+                    break
+                filled = _guarded(filled, task)
             except (BadReply, BudgetExhausted, InfrastructureError) as error:
-                may_pass = isinstance(error, BadReply)
+                may_pass, number = isinstance(error, BadReply), number + 1
                 if best is None and (not may_pass or number == self._attempts):
                     raise
                 stopped = "" if may_pass else str(error)
                 continue
-            earlier = written.briefs if written else {}
-            written = replace(filled.draft, briefs={**earlier, **filled.draft.briefs})
-            review = await self._review(filled, job, cases, original)
-            cases, stopped = review.cases, review.stopped
-            if best is None or review.rank > best.review.rank:
-                best = Authored(review, number, written.notes)
-            if not review.faults:
+            last = await self._review(filled, task, last.cases if last else task.cases)
+            last, number = await self._checked(last, task, requirements), number + 1
+            stopped = last.stopped
+            if best is None or last.rank > best.review.rank:
+                first = best.first if best else last.flow
+                best = Authored(last, first, number, (*notes, *filled.draft.notes))
+            wanting = [one for one in last.unmet if one.is_mendable]
+            if not (last.faults or wanting):
                 break
-            blamed.update({fault.node for fault in review.faults})
-            is_free = not isinstance(source, Draft)
-            draft = _to_rewrite(replace(written, flow=review.flow), review.faults, blamed, is_free)
-            if draft is None and not is_free:
-                break
-            told = _feedback(review.faults)
+            if is_planned and writer is steps and not (last.faults or self._by_steps):
+                # Steps are filled without headers, secrets and the like, which a patch can add.
+                kept, said = last.flow.nodes, filled.draft.notes
+                writer = FormWriter(
+                    self._retriever, task.asked, requirements, last.flow, kept=kept, notes=said
+                )
         assert best is not None
-        return replace(
-            best, attempts=number, stopped=stopped if best.review.faults else best.review.stopped
-        )
+        is_open = best.review.faults or best.review.unmet
+        return replace(best, attempts=number, stopped=stopped if is_open else best.review.stopped)
 
-    async def _review(
-        self, filled: Filled, job: str, cases: Sequence[Case], original: Flow | None
-    ) -> Review:
+    async def _review(self, filled: Filled, task: _Task, cases: Sequence[Case]) -> Review:
         flow = filled.draft.flow
         if filled.failures:
             # Such a node may pass the checks, as when it keeps the settings that it was to change.
             faults = (Fault(name, problem, "check") for name, problem in filled.failures.items())
             return Review(flow, tuple(faults), tuple(cases))
-        before = Scope(original).nodes if original else {}
-        frozen = [node.id for node in flow.nodes if before.get(node.id) == node]
-        return await self._reviewer.review(flow, job, cases, frozen=frozen)
+        return await self._reviewer.review(flow, task.job, cases, frozen=_frozen(flow, task))
+
+    async def _checked(
+        self, review: Review, task: _Task, requirements: Sequence[Requirement]
+    ) -> Review:
+        checked = self._checklist.by_code(requirements, review.flow)
+        try:
+            if not (review.broken or review.stopped):
+                checked = await self._checklist.judged(
+                    checked, task.asked, review.flow, task.original
+                )
+        except (BudgetExhausted, InfrastructureError) as error:
+            review = replace(review, stopped=str(error))
+        return replace(review, requirements=checked)
 
 
-def _to_rewrite(
-    written: Draft, faults: Sequence[Fault], blamed: Counter[str], may_replan: bool
-) -> Draft | None:
-    """A draft of the nodes to fill again, or None if the flow must be planned again, as when a
-    step fails twice. A code step that fails twice becomes a model step instead."""
-    editor = DraftEditor(replace(written, briefs={}))
-    for fault in faults:
-        node = editor.scope.nodes.get(fault.node)
-        is_repeated = blamed[fault.node] > 1 and may_replan
-        if node is None or not Filler.can_fill(node):
-            if may_replan:
-                return None
-            continue
-        first = written.briefs.get(node.id) or brief_for(editor.scope, node.id)
-        if is_repeated and isinstance(node, nodes.Code) and not first.change:
-            editor.retype(node.id, "llm")
-            editor.briefs[node.id] = replace(first, fault="")
-            editor.notes.append(f"{node.id} asks a model, since no code for it worked")
-        elif is_repeated:
-            return None
-        else:
-            editor.briefs[node.id] = replace(first, fault=fault.problem)
-    return editor.draft() if editor.briefs else None
+def _frozen(flow: Flow, task: _Task) -> list[str]:
+    """The nodes that an edit neither changed nor broke."""
+    if task.original is None:
+        return []
+    before = Scope(task.original).nodes
+    broken = errors_of(flow).keys() - errors_of(task.original).keys()
+    return [node.id for node in flow.nodes if before.get(node.id) == node and node.id not in broken]
 
 
-def _feedback(faults: Sequence[Fault]) -> str:
-    lines = [f"- {f.node or 'the whole'}: {f.problem[:300]}" for f in faults[:_FAULTS_TOLD]]
-    return "\n".join(["An earlier attempt failed, so find another way. Its faults:", *lines])
+def _guarded(filled: Filled, task: _Task) -> Filled:
+    """Withhold credentials before the review, which may send real requests. The review's repairs
+    are tried first, since one may point a misspelt variable at a secret."""
+    if task.original is None:
+        return filled
+    draft = filled.draft
+    repaired = static.repaired(draft.flow, _frozen(draft.flow, task))[0]
+    flow, notes = withheld(task.original, repaired, task.asked)
+    if notes:
+        return replace(filled, draft=replace(draft, flow=flow, notes=(*draft.notes, *notes)))
+    return filled

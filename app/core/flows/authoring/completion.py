@@ -1,5 +1,6 @@
 """Steps that a request asked for by name, and that the planner left out."""
 
+import re
 from collections.abc import Collection, Sequence
 
 from ..model.nodes import FileMaker, types_where
@@ -8,18 +9,20 @@ from .plan import PlanStep, walk
 from .signature import Signature
 
 _FILE_MAKERS = types_where(lambda kind: issubclass(kind, FileMaker))
-_FIRST = {
+FIRST = {
     "google-search": (
         PlanStep(name="query", does="Write a short web search query for this job", type="llm"),
         PlanStep(name="results", does="Search the web", type="google-search"),
     ),
+    "http-request": (PlanStep(name="page", does="Fetch the address", type="http-request"),),
+    "code": (PlanStep(name="cleaned", does="Do the exact work that is asked for", type="code"),),
     "parameter-extractor": (
         PlanStep(
             name="fields", does="Extract the fields that are named", type="parameter-extractor"
         ),
     ),
 }
-_LAST = {
+LAST = {
     "template-transform": (
         PlanStep(name="page", does="Lay out the results", type="template-transform"),
     ),
@@ -36,17 +39,20 @@ _LAST = {
 
 def missing(request: str, signature: Signature, present: Collection[str]) -> list[str]:
     wanted = keywords.asked_for(request)
-    if "image" in signature.outputs.values() and "mermaid-converter" in keywords.hinted_at(request):
+    is_linked = any(name.rpartition("_")[2] in ("url", "link") for name in signature.inputs)
+    if is_linked and re.search(r"(?i)page\b|\b(site|website|content|fetch|retriev)|网页", request):
+        wanted.append("http-request")  # A model cannot open a link.
+    if "image" in signature.outputs.values() and re.search("(?i)mermaid", request):
         wanted = [*(kind for kind in wanted if kind != "text2image"), "mermaid-converter"]
-    return [kind for kind in wanted if kind not in present]
+    return [kind for kind in dict.fromkeys(wanted) if kind not in present]
 
 
 def completed(steps: Sequence[PlanStep], kinds: Collection[str]) -> tuple[PlanStep, ...]:
     """Add a step of each of these types, for those that have a standard wording."""
     done = list(_repeated(steps) if "iteration" in kinds else steps)
     end = len(done) - (bool(done) and done[-1].type == "markdown-exporter")
-    done[end:end] = (step for kind, last in _LAST.items() if kind in kinds for step in last)
-    done[:0] = (step for kind, first in _FIRST.items() if kind in kinds for step in first)
+    done[end:end] = (step for kind, last in LAST.items() if kind in kinds for step in last)
+    done[:0] = (step for kind, first in FIRST.items() if kind in kinds for step in first)
     return tuple(done)
 
 

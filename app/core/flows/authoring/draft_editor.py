@@ -10,6 +10,7 @@ from ..model.nodes import CATALOGUE, ELSE_PORT, MAIN_PORT, Node
 from ..model.parts import IfCase, Input
 from ..model.references import fresh_name
 from ..model.scope import Scope
+from ..model.secrets import hide_secrets
 from ..model.values import Ref
 from .draft import Brief, Draft
 from .names import plain, slug
@@ -146,7 +147,8 @@ class DraftEditor(FlowEditor):
 def draft_from_plan(plan: Plan) -> Draft:
     inputs = {name: INPUTS[kind] for name, kind in plan.inputs.items()}
     start, end = nodes.Start(id="start", title="Start", inputs=inputs), nodes.End(id="end")
-    flow = Flow(name=plan.name, description=plan.request, nodes=(start, end.but(title="End")))
+    about = hide_secrets(plan.request)
+    flow = Flow(name=plan.name, description=about, nodes=(start, end.but(title="End")))
     editor = DraftEditor(
         Draft(flow, {start.id: Brief(), end.id: Brief(outputs=dict(plan.outputs))})
     )

@@ -1,6 +1,8 @@
 """Turns a follow-up request into typed edits, which can name only the steps that there are."""
 
-from dataclasses import replace
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import or_
 from typing import Annotated, Any, Generic, Literal, TypeVar
@@ -10,21 +12,23 @@ from pydantic import BaseModel, Field
 from ...common.errors import InputError
 from ...common.prompts import prompt
 from ...llm.model import Message
+from ...llm.structured import Unusable
 from ..model import nodes
 from ..model.flow import Flow
 from ..model.scope import Scope
 from ..retrieval.retriever import Retriever
 from . import edits, keywords
 from .asking import Asker, one_of
-from .completion import completed, missing
+from .completion import FIRST, LAST, completed, missing
 from .draft import Draft
 from .draft_editor import DraftEditor
 from .filling import Filler
 from .library import signature_of
-from .names import spelled_out
-from .outline import body, outline_of, step_names
-from .plan import FORKS, walk
-from .signature import Signature, read_change
+from .names import mentions
+from .outline import outline_of, short_line, step_names
+from .plan import FORKS, PlanStep, walk
+from .signature import Signature
+from .signature_change import read_change
 from .step_choices import StepChoices, Words
 
 N = TypeVar("N")
@@ -39,7 +43,7 @@ class _NoEdit(Exception):
 class _Add(BaseModel, Generic[N, S]):
     edit: Literal["add"]
     after: N
-    steps: Annotated[list[S], Field(min_length=1, max_length=8)]
+    steps: Annotated[list[S], Field(min_length=1, max_length=5)]
 
 
 class _Change(BaseModel, Generic[N]):
@@ -59,7 +63,7 @@ class _Branch(BaseModel, Generic[N, F, S]):
     old_case: Words
     new_case: Words
     type: F
-    steps: Annotated[list[S], Field(min_length=1, max_length=8)]
+    steps: Annotated[list[S], Field(min_length=1, max_length=5)]
 
 
 class _Repeat(BaseModel, Generic[N]):
@@ -70,51 +74,91 @@ class _Repeat(BaseModel, Generic[N]):
 
 
 class _Edits(BaseModel, Generic[S]):
-    edits: Annotated[list[S], Field(max_length=6)]
+    edits: Annotated[list[S], Field(max_length=4)]
 
 
-def _edits_to_offer(
-    change: str, choices: StepChoices, before: Signature, after: Signature
-) -> set[Any]:
+_KINDS = {"add": _Add, "change": _Change, "remove": _Remove, "branch": _Branch, "repeat": _Repeat}
+
+
+@dataclass(frozen=True)
+class _FollowUp:
+    """One request to change one flow."""
+
+    scope: Scope
+    text: str
+    before: Signature
+    after: Signature
+
+    @property
+    def has_new_output(self) -> bool:
+        return bool(self.after.outputs.keys() - self.before.outputs.keys())
+
+    @property
+    def is_batch(self) -> bool:
+        """Whether an input of one file has become one of several."""
+        after = self.after.inputs
+        kinds = (kind for name, kind in self.before.inputs.items() if after.get(name) != kind)
+        return any(f"{kind}s" in after.values() for kind in kinds)
+
+    @property
+    def forks(self) -> list[str]:
+        return [kind for kind in keywords.asked_for(self.text) if kind in FORKS]
+
+    @property
+    def live(self) -> list[nodes.Node]:
+        return [self.scope.nodes[n] for n in self.scope.order if n in self.scope.reachable]
+
+    @property
+    def work(self) -> list[nodes.Node]:
+        return [n for n in self.live if not isinstance(n, nodes.Start | nodes.End | nodes.Marker)]
+
+    @property
+    def ends(self) -> list[nodes.Node]:
+        return [node for node in self.live if node.final and not node.parent]
+
+
+def _edits_to_offer(asked: _FollowUp, choices: StepChoices) -> set[str]:
     """The kinds of edit that a small model is offered."""
-    asked = keywords.asked_for(change)
-    if "question-classifier" in asked and not keywords.REMOVES.search(change):
-        return {_Branch}
-    if any(after.inputs.get(name) == f"{kind}s" for name, kind in before.inputs.items()):
-        return {_Repeat}
-    kinds: set[Any] = {_Add}
-    is_new_work = after.outputs.keys() - before.outputs.keys()
-    kinds |= set() if is_new_work else {_Change}
-    kinds |= {_Remove, _Change} if keywords.REMOVES.search(change) else set()
-    kinds |= {_Branch} if choices.forks else set()
-    return kinds | ({_Repeat} if "iteration" in asked and not is_new_work else set())
+    kinds = {"remove", "change"} if keywords.REMOVES.search(asked.text) else set()
+    if asked.forks:
+        return kinds | {"branch"}
+    if asked.is_batch:
+        return kinds | {"repeat"} | ({"add"} if asked.has_new_output else set())
+    if choices.forks and keywords.CONDITION.search(asked.text):
+        kinds.add("branch")
+    if asked.has_new_output:
+        return kinds | {"add"}
+    is_repeated = "iteration" in keywords.asked_for(asked.text)
+    return kinds | {"add", "change"} | ({"repeat"} if is_repeated else set())
 
 
-def _reply_type(scope: Scope, names: dict[str, str], choices: StepChoices, kinds: set[Any]) -> Any:
-    live = [scope.nodes[name] for name in scope.order if name in scope.reachable]
-    work = [n for n in live if not isinstance(n, nodes.Start | nodes.End | nodes.Marker)]
+def _offers(asked: _FollowUp, choices: StepChoices, *, narrow: bool) -> dict[str, Any]:
+    """By kind of edit, its reply type, which can name only the steps that it suits."""
+    names, work = step_names(asked.scope), asked.work
     plain = [n for n in work if n.ports() == (nodes.MAIN_PORT,) and not isinstance(n, nodes.Answer)]
     once = (nodes.Container, nodes.MarkdownExporter, nodes.Aggregator)
-    step, inner = choices.step_type(), choices.step_type(forks=False)
-    offers: list[tuple[Any, list[nodes.Node], tuple[Any, ...]]] = [
-        (_Add, [n for n in live if n.ports() == (nodes.MAIN_PORT,) or n.type == "end"], (step,)),
-        (_Change, [n for n in work if Filler.can_fill(n)], ()),
-        (_Remove, plain, ()),
-        (
-            _Branch,
-            [n for n in work if not isinstance(n, nodes.Aggregator)],
-            (one_of(choices.forks or FORKS), inner),
+    places = [n for n in asked.live if n.ports() == (nodes.MAIN_PORT,) or n.type == "end"]
+    if narrow and asked.has_new_output:
+        places = asked.ends[-1:] or places  # There, a new step can read every earlier result.
+    forks = (narrow and asked.forks) or choices.forks or FORKS
+    targets: dict[str, tuple[list[nodes.Node], tuple[Any, ...]]] = {
+        "add": (places, (choices.step_type(forks=not narrow),)),
+        "change": ([n for n in work if Filler.can_fill(n)], ()),
+        "remove": (plain, ()),
+        "branch": (
+            [n for n in work if not isinstance(n, nodes.Aggregator) and not (narrow and n.parent)],
+            (one_of(forks), choices.step_type(forks=False)),
         ),
-        (_Repeat, [n for n in plain if not n.parent and not isinstance(n, once)], ()),
-    ]
-    possible = {
-        kind: kind[(one_of(names[n.id] for n in targets), *more)]
-        for kind, targets, more in offers
-        if targets
+        "repeat": ([n for n in plain if not n.parent and not isinstance(n, once)], ()),
     }
-    chosen = [one for kind, one in possible.items() if kind in kinds] or possible.values()
-    reply_type: Any = _Edits
-    return reply_type[reduce(or_, chosen)]
+    generic: Any = _KINDS
+    possible = {
+        kind: generic[kind][(one_of(names[n.id] for n in found), *more)]
+        for kind, (found, more) in targets.items()
+        if found
+    }
+    offered = _edits_to_offer(asked, choices) if narrow else possible.keys()
+    return {kind: one for kind, one in possible.items() if kind in offered} or possible
 
 
 def _edit(reply: Any, ids: dict[str, str], choices: StepChoices) -> edits.Edit:
@@ -133,72 +177,111 @@ def _edit(reply: Any, ids: dict[str, str], choices: StepChoices) -> edits.Edit:
     return edits.Repeat(ids[reply.first], ids[reply.last], reply.for_each)
 
 
-def _with_outputs(
-    made: list[edits.Edit], change: str, before: Signature, after: Signature
-) -> tuple[list[edits.Edit], Signature]:
-    """If a change adds a branch and names no new output, its outputs apply to that branch alone."""
-    named = after.outputs.keys() & spelled_out(change)
-    if named - before.outputs.keys() or not any(isinstance(e, edits.AddBranch) for e in made):
-        return made, after
-    own = after.outputs if named and after.outputs.keys() < before.outputs.keys() else {}
+def _with_outputs(made: list[edits.Edit], asked: _FollowUp) -> tuple[list[edits.Edit], Signature]:
+    """A new branch gives the flow's outputs, unless some are named for that branch alone."""
+    before, after = asked.before.outputs, asked.after.outputs
+    named = {name: one for name, one in mentions(asked.text).items() if name in after}
+    if not any(isinstance(one, edits.AddBranch) for one in made):
+        return made, asked.after
+    is_own = after.keys() != before.keys() and any(
+        keywords.CONDITION.search(one.lead) or re.search(r"(?i)\b(new|this) branch", one.lead)
+        for one in named.values()
+    )
+    if named and not is_own:
+        return made, asked.after
+    own = {name: after[name] for name in named}
     made = [replace(e, outputs=own) if isinstance(e, edits.AddBranch) else e for e in made]
-    return made, replace(after, outputs=before.outputs)
+    return made, replace(asked.after, outputs=before)
 
 
-def _completed(
-    made: list[edits.Edit], scope: Scope, change: str, after: Signature
-) -> list[edits.Edit]:
-    """Add the steps that the change names and that neither the flow nor the edits have."""
+def _completed(made: list[edits.Edit], asked: _FollowUp) -> list[edits.Edit]:
+    """Add what the change names and a small model's edits lack."""
+    writing = [n.id for n in asked.work if isinstance(n, nodes.Prompted) and not n.parent]
+    if asked.forks and asked.work and not any(isinstance(e, edits.AddBranch) for e in made):
+        step = PlanStep(name="other", does=asked.text, type="llm")
+        case, first = short_line(asked.text), asked.work[0].id
+        made = [*made, edits.AddBranch(first, "Anything else", case, (step,), asked.forks[0])]
     adding = [one for one in made if isinstance(one, edits.AddSteps | edits.AddBranch)]
-    present = {step.type for one in adding for step in walk(one.steps)}
-    present |= {node.type for node in scope.nodes.values()}
-    if any(isinstance(one, edits.Repeat) for one in made):
-        present |= {"iteration", "template-transform"}
-    kinds = missing(change, after, present)
+    added = [step for one in adding for step in walk(one.steps)]
+    # A further output needs a chart or picture of its own, whatever the flow has.
+    present = {n.type for n in asked.live if not (asked.has_new_output and n.type in LAST)}
+    kinds = missing(asked.text, asked.after, present | {step.type for step in added})
+    is_repeated = any(isinstance(one, edits.Repeat) for one in made)
+    is_wanted = "iteration" in kinds and not any(step.type == "llm" for step in added)
+    if not is_repeated and (is_wanted or asked.is_batch):
+        steps = [name for name in writing if len(asked.scope.nodes[name].ports()) == 1]
+        chosen = steps[:1] if asked.is_batch else steps[-1:]
+        made = [*made, *(edits.Repeat(name, name, "item") for name in chosen)]
+        is_repeated = bool(chosen)
+    if is_repeated:
+        kinds = [kind for kind in kinds if kind not in ("iteration", "template-transform")]
+    # What prepares an input goes before every branch.
+    early = [k for k in kinds if k in FIRST and (asked.forks or not adding or k == "http-request")]
+    if early:
+        made = [*made, edits.AddSteps(asked.live[0].id, completed((), early))]
+    kinds = [kind for kind in kinds if kind not in early]
     if adding:
         last = replace(adding[-1], steps=completed(adding[-1].steps, kinds))
         return [last if one is adding[-1] else one for one in made]
-    ends = [name for name in body(scope, "") if scope.nodes[name].kind.final]
-    steps = completed((), kinds)
-    return [*made, edits.AddSteps(ends[-1], steps)] if steps and ends else made
+    more = completed((), kinds)
+    return [*made, edits.AddSteps(asked.ends[-1].id, more)] if more and asked.ends else made
+
+
+def _drafted(made: list[edits.Edit], asked: _FollowUp, *, is_small: bool) -> Draft | None:
+    """None if nothing would change. Raises ValueError for an edit that does not fit the flow."""
+    editor = DraftEditor(Draft(asked.scope.flow))
+    made, signature = _with_outputs(_completed(made, asked) if is_small else made, asked)
+    edits.apply_edits(editor, made, signature)
+    return editor.draft() if editor.briefs or editor.flow != asked.scope.flow else None
 
 
 async def draft_change(
     asker: Asker, retriever: Retriever, flow: Flow, change: str, faults: str = ""
 ) -> Draft:
     scope, before = Scope(flow), signature_of(flow)
-    names = step_names(scope)
-    ids = {name: node_id for node_id, name in names.items()}
-    after = await read_change(asker, before, change)
-    choices = StepChoices(retriever, change, after, narrow=asker.is_small)
-    is_narrowed = asker.is_small and keywords.is_readable(change) and not faults
-    kinds = _edits_to_offer(change, choices, before, after) if is_narrowed else set()
-    asked = [f"The workflow:\n{outline_of(scope)}", str(choices), f"Change: {change}", faults]
+    ids = {name: node_id for node_id, name in step_names(scope).items()}
+    asked = _FollowUp(scope, change, before, await read_change(asker, before, change))
+    choices = StepChoices(retriever, change, asked.after, narrow=asker.is_small)
+    offers = _offers(asked, choices, narrow=asker.is_small and keywords.is_readable(change))
+    # A small model copies any example, so it sees only those of the edits that it may make.
+    kinds = "\n\n".join(prompt(__file__, f"edit_{kind}") for kind in offers)
+    told = [f"The workflow:\n{outline_of(scope)}", str(choices), f"Change: {change}", faults]
     messages = [
-        Message("system", prompt(__file__, "edit")),
-        Message("user", "\n\n".join(filter(None, asked))),
+        Message("system", prompt(__file__, "edit", kinds=kinds)),
+        Message("user", "\n\n".join(filter(None, told))),
     ]
     drafts: list[Draft] = []
 
     def apply(reply: Any) -> None:
-        editor = DraftEditor(Draft(flow))
-        made, signature = _with_outputs(
-            [_edit(e, ids, choices) for e in reply.edits], change, before, after
-        )
-        if asker.is_small:
-            made = _completed(made, scope, change, signature)
-        edits.apply_edits(editor, made, signature)
-        if not editor.briefs and editor.flow == flow:
-            if not reply.edits and not faults and (asker.attempt or not asker.is_small):
-                raise _NoEdit
+        made = [_edit(one, ids, choices) for one in reply.edits]
+        if draft := _drafted(made, asked, is_small=asker.is_small):
+            drafts.append(draft)
+        elif not made and not faults and (asker.attempt or not asker.is_small):
+            raise _NoEdit
+        else:
             raise ValueError("that changes nothing")
-        drafts.append(editor.draft())
 
+    reply_type: Any = _Edits
     try:
-        await asker.ask(_reply_type(scope, names, choices, kinds), messages, apply)
+        await asker.ask(reply_type[reduce(or_, offers.values())], messages, apply)
     except _NoEdit:
         raise InputError(
-            "no edit makes this change: an edit can add, change, remove or repeat steps, "
-            "add a branch, and alter inputs and outputs"
+            "no edit makes this change: this model can add, change, remove or repeat steps, "
+            "add a branch, and alter inputs and outputs; other settings need a larger one"
         ) from None
+    except Unusable as error:
+        if not asker.is_small:
+            raise
+        return _from_words_alone(asked, error)
     return drafts[-1]
+
+
+def _from_words_alone(asked: _FollowUp, error: Unusable) -> Draft:
+    """With no usable edit, make the variables and steps that the change names, or raise `error`."""
+    draft = None
+    with suppress(ValueError):
+        draft = _drafted([], asked, is_small=True)
+    if draft is None:
+        raise error
+    note = "the model's edits did not fit, so only the variables and steps named were made"
+    return replace(draft, notes=(*draft.notes, note))

@@ -34,9 +34,9 @@ def purpose(node: Node) -> str:
     return short_line(": ".join(said))
 
 
-def short_line(text: str) -> str:
+def short_line(text: str, longest: int = _LONGEST) -> str:
     line = " ".join(hide_secrets(text).split())
-    return line if len(line) <= _LONGEST else f"{line[: _LONGEST - 1]}…"
+    return line if len(line) <= longest else f"{line[: longest - 1]}…"
 
 
 def outline_of(scope: Scope, briefs: Mapping[str, Brief] | None = None) -> str:

@@ -47,33 +47,33 @@ def _question(request: str, signature: Signature, *more: str) -> Message:
 
 
 def _examples(
-    retriever: Retriever, request: str, signature: Signature, choices: StepChoices
+    retriever: Retriever, request: str, signature: Signature, choices: StepChoices, asked: list[str]
 ) -> list[Plan]:
     """The nearest templates that use only offered types. Those with a requested type come first."""
     found = map(plan_of, retriever.find("template", f"{request}\n{signature}", _CANDIDATES))
-    offered, asked = {*choices.types, "tool"}, set(keywords.asked_for(request))
+    offered = {*choices.types, "tool"}
     usable = [
         (plan, types)
         for plan in found
         if plan and len(types := [step.type for step in walk(plan.steps)]) <= _LONGEST_EXAMPLE
         if offered.issuperset(types)
     ]
-    return [plan for plan, types in sorted(usable, key=lambda pair: asked.isdisjoint(pair[1]))]
+    return [plan for plan, types in sorted(usable, key=lambda pair: {*asked}.isdisjoint(pair[1]))]
 
 
 async def plan_steps(
     asker: Asker, retriever: Retriever, request: str, signature: Signature, faults: str = ""
 ) -> tuple[PlanStep, ...]:
     choices = StepChoices(retriever, request, signature, narrow=asker.is_small)
-    examples = _examples(retriever, request, signature, choices)
+    asked = keywords.asked_for(request) if asker.is_small else []
+    examples = _examples(retriever, request, signature, choices, asked)
     messages = [Message("system", prompt(__file__, "plan"))]
     # The nearest comes last, where a small model heeds it most.
     for plan in reversed(examples[: _FEW_EXAMPLES if asker.is_small else _EXAMPLES]):
         reply = json.dumps({"steps": as_reply(plan.steps)}, ensure_ascii=False)
         shown = _question(plan.request, Signature(plan.inputs, plan.outputs))
         messages += [shown, Message("assistant", reply)]
-    asked = ", ".join(keywords.asked_for(request))
-    hint = asked and f"The request calls for: {asked}"
+    hint = f"The request calls for: {', '.join(asked)}" if asked else ""
     messages.append(_question(request, signature, str(choices), hint, faults))
     reply_type: Any = _Steps
     steps = choices.steps_of((await asker.ask(reply_type[choices.step_type()], messages)).steps)

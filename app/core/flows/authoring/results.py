@@ -22,6 +22,27 @@ class Fault:
 
 
 @dataclass(frozen=True)
+class Requirement:
+    """One thing that a request asks for."""
+
+    says: str
+    setting: str = "other"
+    """A setting that code can check, or `other`."""
+    value: str = ""
+    """Empty if any value will do."""
+    where: Literal["somewhere", "everywhere", "nowhere"] = "somewhere"
+
+
+@dataclass(frozen=True)
+class Checked:
+    requirement: Requirement
+    holds: Literal["yes", "no", "not verified"]
+    detail: str = ""
+    is_mendable: bool = True
+    """False if the flow meets it and the target format cannot."""
+
+
+@dataclass(frozen=True)
 class CaseResult:
     """What became of one case."""
 
@@ -72,6 +93,11 @@ class Review:
     judge: str = ""
     self_judged: bool = False
     """True if the judge is the model that wrote the flow."""
+    requirements: tuple[Checked, ...] = ()
+
+    @property
+    def unmet(self) -> list[Checked]:
+        return [one for one in self.requirements if one.holds == "no"]
 
     @property
     def broken(self) -> bool:
@@ -84,7 +110,7 @@ class Review:
         Dify accepts some exported nodes that the engine alone refuses, so those do not count.
         """
         is_known = any(fault.stage != "load" for fault in self.inherited)
-        return bool(self.faults or self.stubs) or is_known
+        return bool(self.faults or self.stubs or self.unmet) or is_known
 
     @property
     def rank(self) -> tuple[int, ...]:
@@ -93,4 +119,5 @@ class Review:
         reached = min((STAGES.index(fault.stage) for fault in self.faults), default=reached)
         verdicts = [result.verdict for result in self.results]
         failed = sum(result.status == "failed" for result in self.results) + verdicts.count("wrong")
-        return reached, -failed, -len(self.faults), verdicts.count("right"), -len(self.warnings)
+        wrong = -len(self.unmet), -failed, -len(self.faults)
+        return reached, *wrong, verdicts.count("right"), -len(self.warnings)

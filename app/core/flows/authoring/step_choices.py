@@ -9,7 +9,7 @@ from ...common.prompts import prompt
 from ..retrieval.retriever import Retriever
 from . import keywords
 from .asking import one_of
-from .completion import with_file
+from .completion import missing, with_file
 from .outline import short_line
 from .plan import EXPORTS, FORKS, PLAIN_STEPS, STEP_TYPES, PlanBranch, PlanStep
 from .signature import Signature
@@ -70,8 +70,9 @@ class StepChoices:
             hinted.add("parameter-extractor")
         if self._bases:
             hinted.add("knowledge-retrieval")
+        hinted |= {*missing(request, signature, ())}
         if not (narrow and keywords.is_readable(request)):
-            hinted |= {*STEP_TYPES} - {"knowledge-retrieval"}
+            hinted |= {*STEP_TYPES}
         self.types = [n for n in STEP_TYPES if n in hinted - {"tool", "document-extractor"}]
 
     @property

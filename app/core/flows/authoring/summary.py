@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from ...report.words import counted
-from .results import CaseResult, Fault, Review, Stage
+from ..model.secrets import hide_secrets
+from .results import CaseResult, Checked, Fault, Review, Stage
 
 _CLAIMS: dict[Stage, str] = {
     "check": "passes our checks",
@@ -88,6 +89,8 @@ def gaps(review: Review, target: str) -> Iterator[str]:
         yield f"Some stages were skipped: {review.skipped}."
     if review.stopped:
         yield f"The review was cut short: {review.stopped}."
+    if unseen := sum(one.holds == "not verified" for one in review.requirements):
+        yield f"{counted(unseen, 'requirement')} could be checked only by a capable judge."
     if review.shortfall:
         yield f"There are fewer cases than were asked for: {review.shortfall}."
     for port, reason in review.unreached.items() if review.results else ():
@@ -112,6 +115,7 @@ def summarize(review: Review, target: str, notes: Sequence[str] = ()) -> str:
         for stage, claim in claims(review).items()
     ]
     sections: dict[str, Iterable[str]] = {
+        "Requirements": map(_requirement_line, review.requirements),
         "Review": verified,
         "Faults": (_fault(review, fault) for fault in (*review.faults, *review.stubs)),
         "Faults in steps that the change left alone": (_fault(review, f) for f in review.inherited),
@@ -133,6 +137,10 @@ def summary_data(review: Review, target: str) -> dict[str, Any]:
     """The same, as JSON data."""
     return {
         "claims": {stage: asdict(claim) for stage, claim in claims(review).items()},
+        "requirements": [
+            {**hide_secrets(asdict(one.requirement)), "holds": one.holds, "detail": one.detail}
+            for one in review.requirements
+        ],
         "faults": [asdict(fault) for fault in (*review.faults, *review.stubs)],
         "inherited": [asdict(fault) for fault in review.inherited],
         "cases": [_result_data(result) for result in review.results],
@@ -143,6 +151,11 @@ def summary_data(review: Review, target: str) -> dict[str, Any]:
         "self_judged": review.self_judged,
         "not_verified": list(gaps(review, target)),
     }
+
+
+def _requirement_line(one: Checked) -> str:
+    holds = {"yes": "met", "no": "NOT MET"}.get(one.holds, one.holds)
+    return f"{holds:<12}  {one.requirement.says}" + (f" ({one.detail})" if one.detail else "")
 
 
 def _result_data(result: CaseResult) -> dict[str, Any]:

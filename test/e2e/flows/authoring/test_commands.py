@@ -1,5 +1,6 @@
 """`trellis flow new` and `trellis flow edit`, against a server on loopback."""
 
+import re
 import shlex
 from pathlib import Path
 from unittest import mock
@@ -19,6 +20,22 @@ from support.writers import question, step, variables, writer
 REQUEST = "Write a short poem about a topic that the user gives"
 CHANGE = "Make the poem rhyme from now on"
 RHYME = {"edits": [{"edit": "change", "step": "poem", "how": "Make it rhyme"}]}
+WHOLE = """
+name: Poem writer
+nodes:
+- {id: start, type: start, inputs: {topic: string}}
+- {id: poem, type: llm, messages: [user: "Write a poem on {{#start.topic#}}"]}
+- {id: end, type: end, outputs: {poem: poem.text}}
+edges: [start -> poem, poem -> end]
+"""
+
+
+def form(request):
+    """The whole flow, or else a patch that gives its model step a new prompt."""
+    if not (now := re.search(r"now:.*?id: (\S+)\n  type: llm", request.messages[1].content, re.S)):
+        return WHOLE
+    before = request.messages[1].content.count("Rhyme")
+    return f"nodes: [{{id: {now[1]}, messages: [user: {'Rhyme! ' * (before + 1)}]}}]"
 
 
 class Roles:
@@ -40,6 +57,8 @@ class Roles:
             return self.cases(request)
         if "You check one run" in text_of(request):
             return self.judge(request)
+        if question(request) == "form":
+            return form(request)
         return "Roses are red" if question(request) == "code" else self.writer(request)
 
 
@@ -190,6 +209,14 @@ def test_edit_replaces_its_input_only_when_asked_and_never_with_a_draft(flow):
     assert "Faults in steps that the change left alone\n  check, at sum" in done.out
 
 
+def test_an_edit_that_leaves_out_what_was_asked_is_a_draft_and_says_what(flow):
+    change = "Make it rhyme, at temperature 0, with a secret and a retry."
+    done = flow("edit", poem(), change, "--small")
+    assert (done.code, "No fault was found" in done.out) == (1, False)
+    assert "Not met: temperature 0; secret; retries." in done.out
+    assert "  NOT MET       temperature 0" in Path("poem-2.draft.review.txt").read_text()
+
+
 @pytest.mark.graphon
 def test_an_edit_reruns_the_cases_and_the_judge_hears_the_whole_job(flow, server):
     first = flow("new", REQUEST, "--out", "poem.yml", "--cases", "2", "--json").json()
@@ -201,7 +228,8 @@ def test_an_edit_reruns_the_cases_and_the_judge_hears_the_whole_job(flow, server
     assert second["faults"] == []
     found = {one["case"]["name"]: one["status"] for one in second["cases"]}
     assert found == {"case 1": "ran", "case 2": "ran", "mine": "ran", "old": "dropped"}
-    assert REQUEST in text_of(server.requests[-1]) and CHANGE in text_of(server.requests[-1])
+    judged = [text for text in map(text_of, server.requests) if "You check one run" in text][-1]
+    assert REQUEST in judged and CHANGE in judged
     kept = read_cases(Path("poem-2.cases.yml"))
     assert (kept.requests, len(kept.cases)) == ((REQUEST, CHANGE), 4)
 

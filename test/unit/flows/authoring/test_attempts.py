@@ -19,7 +19,7 @@ async def test_a_fault_goes_back_to_its_step_alone():
     model = writer(title=SIGNATURE, steps=STEPS)
     done = await author(model, Checks([DULL])).new("Write a poem")
     assert (done.attempts, done.review.faults) == (2, ())
-    assert asked(model) == ["title", "steps", "reads", "reads", "reads"]
+    assert asked(model) == ["requirements", "title", "steps", "reads", "reads", "reads"]
     assert "Step: draft." in text_of(model.requests[-1])
     assert "it does not rhyme" in text_of(model.requests[-1])
 
@@ -47,7 +47,7 @@ async def test_a_users_plan_is_never_replaced():
     plan = Plan(inputs={"topic": "text"}, steps=STEPS["steps"], outputs={"poem": "text"})
     done = await author(model, Checks([DULL], [DULL], [Fault("", "no", "judge")])).new("x", plan)
     assert done.attempts == 3
-    assert set(asked(model)) == {"reads"}
+    assert set(asked(model)) == {"requirements", "reads"}
 
 
 async def test_a_model_stands_in_for_code_that_fails_twice():
@@ -64,7 +64,7 @@ async def test_a_step_that_cannot_be_filled_is_a_fault():
     assert "the url must begin" in done.review.faults[0].problem
 
 
-@pytest.mark.parametrize("calls", [3, 4])
+@pytest.mark.parametrize("calls", [4, 5])
 async def test_the_budget_ends_the_attempts_and_loses_no_flow(calls):
     model = writer(title=SIGNATURE, steps=STEPS)
     reply = model.function
@@ -76,7 +76,7 @@ async def test_the_budget_ends_the_attempts_and_loses_no_flow(calls):
 
     model.function = limited
     work = author(model, Checks([DULL])).new("Write a poem")
-    if calls == 3:
+    if calls == 4:
         with pytest.raises(BudgetExhausted):
             await work
     else:

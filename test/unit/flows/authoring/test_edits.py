@@ -32,9 +32,16 @@ INPUTS, OUTPUTS = {"notes": "text"}, {"entry": "text", "file": "pdf"}
 
 
 async def edited(
-    *edits, flow=FLOW, inputs=INPUTS, outputs=OUTPUTS, change="Alter the entry", **more
+    *edits,
+    flow=FLOW,
+    inputs=INPUTS,
+    outputs=OUTPUTS,
+    change="Alter the entry",
+    is_small=False,
+    **more,
 ):
     model = writer(inputs=variables(inputs, outputs), edits={"edits": list(edits)}, **more)
+    model.small = is_small
     done = await author(model, attempts=1).edit(flow, change)
     assert (done.review.faults, check(done.review.flow)) == ((), [])
     return done.review.flow
@@ -142,6 +149,7 @@ async def test_variables_that_the_change_does_not_speak_of_stay():
         inputs={"text": "document"},
         outputs={"short_entry": "text"},
         change="Keep it shorter",
+        is_small=True,
         old={"old": "80", "new": "40", "reads": []},
     )
     assert changed(flow) == ["draft"]
@@ -161,7 +169,7 @@ async def test_a_change_that_changes_nothing_is_not_a_result():
     model = writer(inputs=variables(INPUTS, OUTPUTS), edits={"edits": []})
     with pytest.raises(InputError, match="no edit makes this change"):
         await author(model).edit(FLOW, "Alter the entry")
-    assert len(model.requests) == 2
+    assert len(model.requests) == 3
 
 
 async def test_a_vague_change_and_a_broken_flow_are_refused():
@@ -218,7 +226,7 @@ async def test_real_exports_keep_every_record_that_an_edit_does_not_concern(shar
 
 async def test_a_branch_that_names_fewer_outputs_gets_an_end_of_its_own():
     change = "Add a branch for complaints. In that case output only the reply (variable entry)."
-    flow = await edited(branch("draft", step("llm", "sorry")), change=change)
+    flow = await edited(branch("draft", step("llm", "sorry")), change=change, is_small=True)
     assert flow.node("end") == FLOW.node("end")
     assert {n: str(ref) for n, ref in flow.node("end_2").outputs.items()} == {"entry": "sorry.text"}
 
@@ -247,6 +255,7 @@ edges: [start -> get, get -> end]
         "flow",
     ).flow
     model = writer(
+        inputs=variables({"spare": "document"}, {"page": "text"}),
         edits={"edits": [{"edit": "change", "step": "get", "how": "Use v2"}]},
         old={"old": "v1", "new": "v2"},
     )

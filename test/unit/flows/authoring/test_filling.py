@@ -8,7 +8,7 @@ from app.core.flows.checks import check
 from app.core.flows.model.scope import Scope
 from app.core.flows.retrieval.retriever import open_retriever
 from support.fakes import FunctionModel, in_every_role, text_of
-from support.writers import author, careless, question, step, variables, writer
+from support.writers import author, careless, question, small, step, variables, writer
 
 REFERENCE_CODES = {
     *("unknown-node", "unknown-variable", "not-upstream", "out-of-scope", "other-branch"),
@@ -65,7 +65,7 @@ async def test_a_server_that_ignores_the_schema_is_held_to_it():
     model = writer(reads=[prompt("ghost"), prompt("topic")])
     flow = await built([step("llm", "out")], model=model)
     assert flow.node("out").messages[1].text == "topic:\n{{#start.topic#}}"
-    assert "reads.0: Input should be 'topic'" in text_of(model.requests[1])
+    assert "reads.0: Input should be 'topic'" in text_of(model.requests[-1])
 
 
 async def test_a_document_is_read_a_picture_is_seen_and_a_file_is_saved():
@@ -169,7 +169,7 @@ async def test_a_drawing_keeps_its_nodes_and_edges():
         q -->|complaint| b[Write an apology]
         a & b --> e([End])"""
     draft = draft_of(chart, open_retriever(), "chart.mmd")
-    model = writer(title=variables({"note": "document"}, {"reply": "pdf"}, "Notes"))
+    model = small(writer(title=variables({"note": "document"}, {"reply": "pdf"}, "Notes")))
     flow = (await author(model).new(chart, draft)).review.flow
     assert ([n.id for n in flow.nodes], flow.edges) == (
         [n.id for n in draft.flow.nodes],

@@ -1,8 +1,13 @@
+from pathlib import Path
+
 import pytest
+import yaml
 
 from app.core.flows.authoring import keywords
 from app.core.flows.authoring.asking import Asker
-from app.core.flows.authoring.signature import Signature, read_change
+from app.core.flows.authoring.names import spelled_out
+from app.core.flows.authoring.signature import Signature
+from app.core.flows.authoring.signature_change import read_change
 from support.writers import variables, writer
 
 
@@ -25,7 +30,7 @@ def test_steps_that_are_asked_for_by_name(text, types):
     [
         ("a scan of the ticket", "image", ""),
         ("several PDF files", "documents", "pdf"),
-        ("the URL of a file", "", ""),
+        ("the URL of a file", "text", ""),
         ("the HTML code", "", "text"),
         ("a photo, and a note", "", ""),
         ("the recording", "", "audio"),
@@ -54,6 +59,15 @@ NOW = Signature({"photo": "image", "tone": "text"}, {"caption": "text"})
             {"caption": "text", "card": "pdf"},
         ),
         ("The user now uploads multiple photos.", {"photo": "images", "tone": "text"}, NOW.outputs),
+        ("The outputs of all paths must be merged.", NOW.inputs, NOW.outputs),
+        ("Return just the caption, but funnier.", NOW.inputs, NOW.outputs),
+        ("Give a recording as output (variable clip).", NOW.inputs, {"clip": "audio"}),
+        (
+            "Make it a DOCX. Return only the file (variable 'card').",
+            NOW.inputs,
+            {"card": "docx"},
+        ),
+        ("The inputs are now two texts (variables a, b).", {"a": "text", "b": "text"}, NOW.outputs),
         ("Rename the input (variable mood).", {"photo": "image", "mood": "text"}, NOW.outputs),
         (
             "The user also gives a city (variable city).",
@@ -68,3 +82,28 @@ async def test_a_change_alters_only_the_variables_that_it_speaks_of(change, inpu
     small.small = True
     after = await read_change(Asker(small), NOW, change)
     assert (after.inputs, after.outputs) == (inputs, outputs)
+
+
+async def test_a_name_goes_where_the_words_put_it_and_a_capable_model_is_believed():
+    change = "The user also gives a city (variable city). Return a PDF (variable card)."
+    model = writer(inputs=variables({"card": "text"}, {"city": "text"}))
+    assert await read_change(Asker(model), NOW, change) == Signature(
+        {"card": "text"}, {"city": "text"}
+    )
+    model.small = True
+    after = await read_change(Asker(model), NOW, change)
+    assert after == Signature({**NOW.inputs, "city": "text"}, {"card": "pdf"})
+
+
+def test_only_a_marked_name_is_a_variable():
+    text = "Take (various) notes (variables a, 'b' and c), an input called d, and 变量名为e."
+    assert spelled_out(text) == ["a", "b", "c", "d", "e"]
+
+
+def test_on_everyday_requests_no_step_is_forced_wrongly_and_each_needed_one_is_offered():
+    requests = yaml.safe_load(Path(__file__).with_name("requests.yml").read_text(encoding="utf-8"))
+    for request, labels in requests.items():
+        steps = (labels or "").split()
+        assert {*keywords.asked_for(request)} <= {one.lstrip("?") for one in steps}, request
+        assert {one for one in steps if one[0] != "?"} <= keywords.hinted_at(request), request
+        assert not any(setting != "url" for setting, _ in keywords.settings_in(request)), request

@@ -6,6 +6,7 @@ from app.core.common.errors import InputError
 from app.core.flows.authoring import library
 from app.core.flows.authoring.plan import STEP_TYPES, Plan, walk
 from app.core.flows.checks import check
+from support.fakes import text_of
 from support.flows import SAMPLE
 from support.writers import author, question, step, variables, writer
 
@@ -42,11 +43,16 @@ async def test_a_users_export_is_a_template_too():
     assert example[1]["branches"][0]["steps"][0]["steps"][0]["name"] == "label"
 
 
-async def test_names_and_kinds_that_the_request_states_win():
+async def test_keywords_correct_a_small_model_and_never_a_capable_one():
     model = writer(title=variables({"topic": "text"}, {"verse": "image"}, "Poem"), steps=ONE_STEP)
     request = "Take some photos (variable shots). Output a Word file (variable verse)."
     plan = await author(model).outline(request)
-    assert (plan.inputs, plan.outputs) == ({"topic": "text", "shots": "images"}, {"verse": "docx"})
+    assert (plan.inputs, plan.outputs) == ({"topic": "text", "shots": "text"}, {"verse": "image"})
+    await author(model).outline("Rate the wines one by one")
+    assert "calls for" not in text_of(model.requests[-1])
+    model.small = True
+    plan = await author(model).outline(request)
+    assert (plan.inputs, plan.outputs) == ({"shots": "images"}, {"verse": "docx"})
 
 
 def types_offered(request):
@@ -65,7 +71,7 @@ async def test_a_small_model_is_offered_only_the_steps_that_have_grounds():
 async def test_steps_that_are_named_and_that_a_small_model_left_out_are_added():
     model = writer(title=SIGNATURE, steps=ONE_STEP)
     model.small = True
-    request = "Search the web, write a poem for each result, and join them with a template"
+    request = "Search the web, write poems on the results one by one, and join them with a template"
     plan = await author(model).outline(request)
     types = [one.type for one in walk(plan.steps)]
     assert types == ["llm", "google-search", "iteration", "llm", "template-transform"]
