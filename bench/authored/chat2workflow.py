@@ -11,6 +11,9 @@ if it also has the key's inputs, outputs and node types. It passes if a judge al
 follows the instructions. A case is resolved if the round passed, the run succeeds, each file has
 the key's extension, and the judge accepts the other outputs. The key is used as published.
 
+Trellis is scored twice: its first attempt, and what it wrote after running and repairing. With
+--cases above 0, the difference is the worth of that loop. Each follow-up edits the written flow.
+
 The figures are not comparable with the paper's. There, a reply also has a node list and a
 rationale, flows are imported into Dify 1.9.2 and run three times with Qwen models and real plugins,
 and the judge is far larger. Here, a plugin gives an empty file with the right extension. The
@@ -37,7 +40,7 @@ from app.core.store.folder import RunFiles, RunStore, holds_run
 
 from .dialogues import recorded, summary
 from .dialogues.methods import VARIANTS, Method, OneShot, Trellis
-from .dialogues.resolve import Resolver
+from .dialogues.resolve import Capped, Resolver
 from .dialogues.rounds import Rounds, read_results
 from .dialogues.tasks import Task, choose, read_tasks
 
@@ -52,9 +55,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--limit", type=_at_least(1), metavar="N", help="only the first N of those tasks")
     add("--rounds", type=_at_least(1), metavar="N", help="only the first N rounds of each")
     add("--cases", type=_at_least(0), default=3, help="for the reviewer; 0 checks and probes only")
+    add("--attempts", type=_at_least(1), default=5, help="the most times to write and review")
     add("--max-tokens", type=_at_least(1), default=1400, help="for a one-shot reply")
     add("--no-judge", action="store_true", help="measure only what code can decide")
     add("--case-files", type=Path, metavar="FOLDER", help="also run the benchmark's cases")
+    add("--text-cases", action="store_true", help="only tasks whose cases need no file; run those")
+    add("--reply-tokens", type=_at_least(1), metavar="N", help="cut texts in those runs at N")
     add("--allow-host", action="append", default=[], help="that those cases may reach")
     add("--data", type=Path, default=DATA, help="the folder that holds chat2workflow/")
     add("--out", type=Path, help="by default, workflow_space/chat2workflow/METHOD")
@@ -84,10 +90,10 @@ def run(args: argparse.Namespace) -> None:
     if args.check_scorer:
         _show(recorded.agreement(folder / "outputs.jsonl", every), args.json)
         return
-    tasks = [
-        replace(task, keys=task.keys[: args.rounds])
-        for task in choose(every, args.tasks)[: args.limit]
-    ]
+    chosen = (replace(task, keys=task.keys[: args.rounds]) for task in choose(every, args.tasks))
+    tasks = [task for task in chosen if not (args.text_cases and task.needs_files)][: args.limit]
+    if args.text_cases:
+        args.case_files = args.case_files or folder
     out = args.out or Path("workflow_space", "chat2workflow", args.method)
     failures = [] if args.summary else asyncio.run(_play(tasks, out, args))
     _show(_report(tasks, out), args.json)
@@ -117,8 +123,11 @@ async def _play(tasks: Sequence[Task], out: Path, args: argparse.Namespace) -> l
             _keep_settings(out, args, opened)
             models = Ledger(store, opened).models
             judge = None if args.no_judge else models.judge
+            executor = models.executor
+            if args.reply_tokens:
+                executor = Capped(executor, args.reply_tokens)
             resolver = args.case_files and Resolver(
-                args.case_files, models.executor, judge, args.allow_host
+                args.case_files, executor, judge, args.allow_host
             )
             rounds = Rounds(out, models, open_method, judge, resolver)
             ends = await asyncio.gather(*map(rounds.play, tasks), return_exceptions=True)
@@ -137,14 +146,17 @@ def _method(args: argparse.Namespace) -> Callable[[Models], Method]:
 
     retriever = open_retriever(entries())
     return lambda models: Trellis(
-        Author(models.optimizer, retriever, Reviewer(models, cases=args.cases))
+        Author(
+            models.optimizer, retriever, Reviewer(models, cases=args.cases), attempts=args.attempts
+        )
     )
 
 
 def _keep_settings(out: Path, args: argparse.Namespace, models: Models) -> None:
     """A folder holds one way of writing flows. How they are scored may change."""
     writing = {"method": args.method, "model": models.optimizer.name}
-    writing |= {"cases": args.cases} if args.method == "trellis" else {"limit": args.max_tokens}
+    loop = {"cases": args.cases, "attempts": args.attempts}
+    writing |= loop if args.method == "trellis" else {"limit": args.max_tokens}
     if (out / _SETTINGS).exists() and (held := _settings(out)["writing"]) != writing:
         raise InputError(f"{out} holds a run with {held}: choose another --out")
     scoring = {

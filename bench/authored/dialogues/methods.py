@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from app.core.flows.authoring.author import Author
     from app.core.flows.authoring.review import Review
 
-VARIANTS = {"one-shot": ("as-read", "repaired"), "trellis": ("written",)}
+VARIANTS = {"one-shot": ("as-read", "repaired"), "trellis": ("first-attempt", "written")}
 
 
 @dataclass(frozen=True)
@@ -79,4 +79,5 @@ class Trellis:
         self._last = review = authored.review
         counts = {"attempts": authored.attempts, "flows reported broken": int(review.broken)}
         problem = "; ".join(f"{fault.node}: {fault.problem}" for fault in review.faults)
-        return Written({"written": LoadedFlow(review.flow, "flow")}, problem, counts)
+        flows = {"first-attempt": authored.first, "written": review.flow}
+        return Written({k: LoadedFlow(flow, "flow") for k, flow in flows.items()}, problem, counts)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,15 +13,27 @@ from app.core.flows.model.nodes import Image, MarkdownExporter, Mermaid, Speech
 from app.core.flows.runtime.host import Access
 from app.core.flows.runtime.placeholders import Upload
 from app.core.flows.runtime.run import run_flow
-from app.core.llm.model import Model
+from app.core.llm.model import Model, Reply, Request, Wrapper
 
 from .stages import verdict
 from .tasks import Key
 
-Outcome = Literal["resolved", "failed", "cannot run", "not judged"]
+Outcome = Literal["resolved", "judged wrong", "failed", "cannot run", "not judged"]
 
 _REFERENCE = "ground_truth"
 _EXTENSIONS = {Speech: "wav", Image: "png", Mermaid: "png"}
+
+
+class Capped(Wrapper):
+    """Cuts long texts short, to save time. JSON is left whole, since a part of it is of no use."""
+
+    def __init__(self, inner: Model, tokens: int) -> None:
+        super().__init__(inner)
+        self._tokens = tokens
+
+    async def complete(self, request: Request) -> Reply:
+        cap = request.max_tokens if request.schema else min(request.max_tokens, self._tokens)
+        return await self.inner.complete(replace(request, max_tokens=cap))
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,7 @@ class Resolver:
             reference=str(case.get(_REFERENCE) or "None is given."),
             outputs=_shown(texts),
         )
-        return "not judged" if accepted is None else "resolved" if accepted else "failed"
+        return "not judged" if accepted is None else "resolved" if accepted else "judged wrong"
 
     def _loaded(self, value: Any) -> Any:
         if isinstance(value, list):

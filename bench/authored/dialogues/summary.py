@@ -54,6 +54,7 @@ def shares(
         "has the inputs and outputs": Share(sum(score["variables"] for score in scores), ran),
         "has the node types": Share(sum(score["node_types"] for score in scores), ran),
         "complete (all three)": Share(len(complete), ran),
+        "complete, of follow-ups": _complete([one for one in results if one["round"] > 1], variant),
         "complete, by round": {
             str(number): _complete([one for one in results if one["round"] == number], variant)
             for number in sorted({result["round"] for result in results})
@@ -73,6 +74,10 @@ def shares(
             report["resolve rate, of cases that can run here"] = Share(
                 cases["resolved"], decided - cases["cannot run"]
             )
+        report["complete, and ran to the end"] = Share(
+            cases["resolved"] + cases["not judged"] + cases["judged wrong"],
+            CASES * ran - cases["cannot run"],
+        )
         report["cases tried"] = dict(cases)
     return report
 

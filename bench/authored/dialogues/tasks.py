@@ -15,6 +15,8 @@ from app.core.common.files import read_text
 DEVELOPMENT = (
     *("HTML", "GithubSummary", "PaperDeepReader"),
     *("FormulaOCR", "StudyPlanner", "MeetingSummary"),
+    *("DeepResearch", "Copywriting", "SciencePopularization", "PerformanceChart"),
+    *("BookCharacter", "ExcelExtract", "ResumeScreening"),
 )
 CASES = 3
 
@@ -38,6 +40,11 @@ class Task:
     name: str
     instructions: tuple[str, ...]
     keys: tuple[Key, ...]
+
+    @property
+    def needs_files(self) -> bool:
+        values = (value for key in self.keys for case in key.cases for value in case.values())
+        return any(isinstance(value, dict | list) for value in values)
 
 
 def read_tasks(folder: Path) -> list[Task]:

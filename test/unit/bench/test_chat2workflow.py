@@ -183,7 +183,9 @@ class ScriptedAuthor:
         self.calls.append(arguments)
         if isinstance(outcome := self.outcomes.pop(0), Exception):
             raise outcome
-        return SimpleNamespace(review=outcome, attempts=1, stopped=outcome.stopped)
+        return SimpleNamespace(
+            review=outcome, first=outcome.flow, attempts=1, stopped=outcome.stopped
+        )
 
     edit = new
 
@@ -239,7 +241,7 @@ def test_the_scorer_agrees_with_the_recorded_verdicts(shared_data):
     *exact, _ = recorded.agreement(folder / "outputs.jsonl", choose(tasks, "dev")).values()
     assert all(share.hits == share.total > 0 for share in exact)
     held_out = choose(tasks, "held-out")
-    assert len(held_out) == len(tasks) - len(DEVELOPMENT) == 21
+    assert len(held_out) == len(tasks) - len(DEVELOPMENT) == 14
     assert sum(len(task.keys) for task in held_out[:10]) == 29
 
 
@@ -272,7 +274,7 @@ async def test_a_case_is_judged_on_its_file_and_its_reference(tmp_path):
     ]
     judge = FunctionModel(lambda r: {"reason": "", "accepted": text_of(r).count("Hoot") == 2})
     outcomes = await Resolver(tmp_path, scripted(), judge).resolve(flow, key_of(cases=cases), ASKED)
-    assert outcomes == ["resolved", "failed", "cannot run"]
+    assert outcomes == ["resolved", "judged wrong", "cannot run"]
 
 
 @pytest.mark.graphon
@@ -300,3 +302,33 @@ def test_the_real_author_is_driven_through_every_round(bench):
     assert report["rounds that ran"] == 3
     assert report["written"]["loads with no errors"]["count"] > 0
     assert report["writing"]["prompt tokens"] >= server.prompt_tokens > 0
+
+
+@pytest.mark.graphon
+def test_the_first_attempt_is_scored_beside_the_flow_that_runs_have_mended(bench):
+    def body(line):
+        return f"def main(beast):\n    return {{'out': {line}}}"
+
+    # It passes the checks and the probe, and fails on a real input.
+    fragile = code("verse", "", variables={"beast": "start.beast"})
+    fragile["code"] = body("beast[5]")
+
+    def answer(request):
+        if request.schema:
+            return (
+                {"beast": "ant"} if "beast" in str(request.schema) else instance_of(request.schema)
+            )
+        if "The workflow was tested" in text_of(request):
+            return dump_yaml({"nodes": [{"id": "verse", "code": body("beast")}]})
+        return (
+            reply(fragile, RHYME, verse="verse.out") if "The request" in text_of(request) else "A"
+        )
+
+    options = ("--method", "trellis", "--cases", "1", "--rounds", "1", "--text-cases", "--no-judge")
+    with Server(answer) as server:
+        report = bench(server, *options, "--reply-tokens", "20")
+        calls = server.billed_calls
+        assert bench(server, *options, "--reply-tokens", "20")["written"] == report["written"]
+    assert server.billed_calls == calls
+    assert counted(report["first-attempt"]["complete, and ran to the end"]) == (0, 3)
+    assert counted(report["written"]["complete, and ran to the end"]) == (3, 3)
