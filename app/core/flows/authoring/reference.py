@@ -57,7 +57,7 @@ def entry(name: str, kind: type[parts.Part], settings: Iterable[str]) -> str:
 
 
 def node_entry(name: str, kind: type[nodes.Node]) -> str:
-    text, blank = entry(name, kind, kind.settings()), kind(id="")
+    text, blank = entry(name, kind, kind.settings()), kind(id="", type=name)
     text += f" Gives {typed(blank.gives())}." if blank.gives() else ""
     return text + (f" Its body sees {typed(blank.gives_inside())}." * bool(blank.gives_inside()))
 

@@ -14,6 +14,8 @@ from .signature import Signature, Variables, as_stated, signature_from, with_nam
 
 Kinds = Mapping[str, str]
 
+_RENAMES = re.compile(r"(?i)\b(?:call (?:it|the)|renam)|改名")
+
 
 async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
     """The signature after a change. Callers depend on it, and a small model renames and drops
@@ -87,8 +89,9 @@ def _unnamed_inputs(now: Kinds, read: Kinds, change: str) -> dict[str, str]:
     said = keywords.on("input", change)
     if keywords.takes_several(change) and {"document", "image"} & {*now.values()}:
         return {n: f"{k}s" if k in ("document", "image") else k for n, k in now.items()}
-    may_add = keywords.ADDS.search(said) or not any(_is_said(name, said) for name in now)
-    may_add = may_add or re.search(r"(?i)\b(?:call|renam)", said) or keywords.REMOVES.search(said)
+    # A sentence that only describes an old input again gives no grounds for a new one.
+    is_marked = any(words.search(said) for words in (keywords.ADDS, keywords.REMOVES, _RENAMES))
+    may_add = is_marked or not any(_is_said(name, said) for name in now)
     new = {n: k for n, k in read.items() if n not in now and may_add and _is_said(n, said)}
     is_swap = new and not keywords.ADDS.search(said)
     is_cut = keywords.REMOVES.search(said)
@@ -128,7 +131,7 @@ def _unnamed_outputs(now: Kinds, read: Kinds, change: str) -> dict[str, str]:
             kept = {n: k for n, k in now.items() if n in read or not _is_said(n, said)}
         now = kept or now
     new = {name: kind for name, kind in read.items() if name not in now}
-    if re.search(r"(?i)\b(?:call|renam)|改名", said) and any(_is_said(n, said) for n in new):
+    if _RENAMES.search(said) and any(_is_said(n, said) for n in new):
         return dict(read)
     adding = " ".join(
         one
