@@ -2,9 +2,9 @@
 
     python bench/flows.py [--data DATA] [--json]
 
-DATA holds chat2workflow/outputs.jsonl, dify/ and coze/. The recorded verdicts are used only to
-score; no check or repair sees them. Loading in graphon is measured where the flow extra is
-installed.
+DATA holds chat2workflow/outputs.jsonl, dify/, coze/ and exports/. The recorded verdicts are
+used only to score; no check or repair sees them. Loading in graphon is measured where the flow
+extra is installed.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -24,8 +25,10 @@ from app.core.common.documents import parse_yaml  # noqa: E402
 from app.core.common.errors import InputError  # noqa: E402
 from app.core.flows.checks import check  # noqa: E402
 from app.core.flows.checks.code import parse_python  # noqa: E402
+from app.core.flows.platforms.dify import NotAFlow  # noqa: E402
 from app.core.flows.platforms.dify.carry import same  # noqa: E402
 from app.core.flows.platforms.files import parse_flow, read_file, render  # noqa: E402
+from support.coze import exported  # noqa: E402
 from support.flows import long_flow  # noqa: E402
 
 NO_ENGINE = "not measured: no graphon"
@@ -78,24 +81,51 @@ def accuracy(rows):
 
     return {
         "errors on workflows that resolved all cases": flagged(resolving(3)),
+        "errors on workflows that resolved one or two": flagged(resolving(1) + resolving(2)),
         "errors on workflows that passed but resolved none": flagged(resolving(0)),
         **mended([row for row in rows if row["fail_step"] in ("step_1_1", "step_1_2")]),
     }
 
 
 def exports(files):
-    whole = faulty = loads = 0
+    """Each error is listed, since only a reader can tell whether it is a true fault."""
+    flows = whole = loads = 0
+    faults = {}
     for path in files:
-        reading = read_file(path)
+        try:
+            reading = read_file(path)
+        except NotAFlow:
+            continue
+        flows += 1
         through_form = parse_flow(render(reading.flow, "flow")[0], "form").flow
         again = parse_yaml(render(through_form, "dify")[0].decode(), "again")
         whole += same(again, parse_yaml(path.read_text(encoding="utf-8"), "original"))
         loads += bool(refusal) and refusal(again) is None
-        faulty += has_errors(reading.findings())
+        if errors := [one.message for one in reading.findings() if one.severity == "error"]:
+            faults[f"  {path.name}"] = "; ".join(errors)
     return {
-        "Dify exports whole after a round trip": [whole, len(files)],
-        "Dify exports with errors": [faulty, len(files)],
-        "Dify exports that load in graphon": [loads, len(files)] if refusal else NO_ENGINE,
+        "Dify exports that are flows": [flows, len(files)],
+        "Dify exports whole after a round trip": [whole, flows],
+        "Dify exports that load in graphon": [loads, flows] if refusal else NO_ENGINE,
+        "Dify exports with errors": [len(faults), flows],
+        **faults,
+    }
+
+
+def packages(canvas_files, zip_files):
+    """A canvas is packed as Coze's cloud packs it, and must then give the same nodes."""
+    alike = loads = 0
+    for path in canvas_files:
+        data = json.loads(path.read_bytes())
+        with suppress(InputError):
+            packed = parse_flow(exported(data.get("json", data)), path.name)
+            alike += packed.flow.nodes == read_file(path).flow.nodes
+    for path in zip_files:
+        with suppress(InputError):
+            loads += bool(read_file(path).flow.nodes)
+    return {
+        "Coze canvases that load from a rebuilt ZIP": [alike, len(canvas_files)],
+        "real Coze ZIPs that load": [loads, len(zip_files)] if zip_files else "none in DATA",
     }
 
 
@@ -150,6 +180,10 @@ def scaling():
     return results
 
 
+def found(data, folders, suffix):
+    return [path for name in folders for path in sorted((data / name).rglob(f"*{suffix}"))]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
@@ -158,8 +192,9 @@ def main():
     lines = (arguments.data / "chat2workflow" / "outputs.jsonl").read_bytes().splitlines()
     rows = [json.loads(line) for line in lines]
     results = command_time(rows) | scaling() | accuracy(rows)
-    results |= exports(sorted((arguments.data / "dify").rglob("*.yml")))
-    results |= canvases(sorted((arguments.data / "coze").rglob("*.json")))
+    results |= exports(found(arguments.data, ("dify", "exports"), ".yml"))
+    drawn = found(arguments.data, ("coze", "exports"), ".json")
+    results |= canvases(drawn) | packages(drawn, found(arguments.data, ("coze", "exports"), ".zip"))
     if arguments.json:
         print(json.dumps(results, indent=2))
         return

@@ -31,11 +31,11 @@ def each(*body, collect="a.text", result="each.output", more=(), edges=None):
     return line(WORDS, iteration, BEGIN, *body, result=result, edges=[*outer, *inner, *more])
 
 
-def fork(join, no=None, ports=("true", "false")):
+def fork(join, no=None, ports=("true", "false"), result="start.q"):
     edges = [f"if:{ports[0]} -> yes", f"if:{ports[1]} -> no", "start -> if"]
     edges += ["yes -> join", "no -> join", "join -> end"]
     steps = (branch("if", "start.q", "empty"), llm("yes", "hi"), no or llm("no", "hi"), join)
-    return line(*steps, edges=edges)
+    return line(*steps, result=result, edges=edges)
 
 
 def plus(flow, *edges):
@@ -58,6 +58,13 @@ def jinja(text, variables=None):
 def comparison(operator, value):
     edges = ["start -> a", "a:true -> end", "a:false -> end"]
     return line(branch("a", "start.n", operator, value), edges=edges)
+
+
+def cases(*words):
+    test = {"variable": "start.q", "operator": "contains"}
+    tests = [{"port": word, "conditions": [test | {"value": word}]} for word in words]
+    edges = ["start -> a", *(f"a:{port} -> end" for port in (*words, "false"))]
+    return line({"id": "a", "type": "if-else", "cases": tests}, edges=edges)
 
 
 def aggregator(*variables):
@@ -155,7 +162,7 @@ FAULTS = {
         fork(aggregator("yes.text", "gone.thing")),
     ),
     "a spare entry": (
-        "error unknown-node join",
+        "warning unknown-node join",
         fork(aggregator("yes.text", "no.text", "gone.thing")),
     ),
     "a later node": ("error not-upstream b", line(B, A)),
@@ -211,6 +218,42 @@ FAULTS = {
         "warning lost-value join",
         line(A, B, aggregator("a.text", "b.text")),
     ),
+    "an aggregator that drops a step's work": (
+        "error lost-value join",
+        line(A, llm("b", "hi"), aggregator("a.text", "b.text"), result="join.output"),
+    ),
+    "a branch that always runs": (
+        "error lost-value join",
+        plus(fork(aggregator("yes.text", "no.text"), result="join.output"), "start -> yes"),
+    ),
+    "two ends, one output": (
+        "error duplicate-output end",
+        line(
+            {"id": "stop", "type": "end", "outputs": {"r": "start.n"}},
+            edges=["start -> stop", "start -> end"],
+        ),
+    ),
+    "a case that an earlier one takes": ("error bad-condition a", cases("VALID", "INVALID")),
+    "a file in a tool's text": (
+        "error file-as-text a",
+        line({"id": "a", "type": "tts", "text": "{{#start.doc#}}"}),
+    ),
+    "a file to extract from": ("error file-as-text x", line(EXTRACTOR | {"query": "start.doc"})),
+    "a picture for a document": (
+        "error type-mismatch b",
+        line(
+            {"id": "a", "type": "text2image", "prompt": "a cat"},
+            {"id": "b", "type": "document-extractor", "file": "a.files"},
+        ),
+    ),
+    "a field of text in Jinja": (
+        "error template-variable a",
+        jinja("{% for one in all %}{{ one.name }}{% endfor %}", {"all": "words.all"}),
+    ),
+    "a loop over letters": (
+        "warning template-variable a",
+        jinja("{% for one in v %}{{ one }}{% endfor %}", X),
+    ),
     "a list for a chart": ("error bad-tool-input a", line(WORDS, chart("{{#words.all#}}"))),
     "commas for a chart": ("error bad-tool-input a", line(chart("1,2"))),
     "a placeholder in Jinja": ("error template-syntax a", jinja("Hi {{#start.q#}}")),
@@ -234,6 +277,11 @@ FAULTS = {
     "a bare result": ("error code-return a", program("def main(v):\n    return v")),
     "a missing import": ("error code-name a", program(OK.replace("v}", "re.escape(v)}"))),
     "a package": ("warning code-import a", program(f"import numpy\n{OK}")),
+    "text added to a number": ("error code-type a", program(OK.replace("v}", "v + len(v)}"))),
+    "a placeholder in code": (
+        "error bad-placeholder a",
+        program(OK.replace("v}", "'{{#start.q#}}'}")),
+    ),
     "text used as a mapping": ("error code-type a", program(OK.replace("v}", "v.get('k')}"))),
 }
 """The finding that each must have, as `severity code node`, and the flow."""

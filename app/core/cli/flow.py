@@ -26,10 +26,14 @@ class Format(StrEnum):
     flow = "flow"
     dify = "dify"
     coze = "coze"
+    coze_studio = "coze-studio"
     chat2workflow = "chat2workflow"
 
 
 To = Annotated[Format, typer.Option("--to", help="The format to write.", case_sensitive=False)]
+DifyVersion = Annotated[
+    str | None, typer.Option(help="The DSL version to state, such as 0.4.0, for an older Dify.")
+]
 
 
 @commands.command()
@@ -38,6 +42,7 @@ def convert(
     file: Annotated[Path, typer.Argument(help="A flow in any format.")],
     to: To,
     out: Annotated[Path, typer.Option(help="The file to write.")],
+    dify_version: DifyVersion = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a flow in another format, naming whatever that format cannot express."""
@@ -45,7 +50,7 @@ def convert(
 
     if file.is_dir():
         raise InputError(f"{file}: convert takes one file; trellis flow fix takes a folder")
-    written = write_flow(file, out, to.value)
+    written = write_flow(file, out, to.value, dify_version=dify_version)
     errors = sum(one.severity == "error" for one in written.findings)
     changes, losses = written.changes, written.losses
     if as_json:
@@ -67,13 +72,14 @@ def fix(
     files: Annotated[list[Path], typer.Argument(help="Flows in any format, or folders of them.")],
     to: To,
     out: Annotated[Path, typer.Option(help="The folder to write into.")],
+    dify_version: DifyVersion = None,
     as_json: options.Json = False,
 ) -> None:
     """Repair flows with no model, listing every change. Exits with 1 if any still has errors."""
     from ..jobs.flow_files import fix_flows
 
     results = []
-    for source, fixed in fix_flows(files, out, to):
+    for source, fixed in fix_flows(files, out, to, dify_version):
         results.append({"file": str(source), **_as_data(fixed)})
         if not as_json:
             _show(results[-1])
@@ -90,7 +96,8 @@ def _as_data(fixed: "WrittenFlow | Finding") -> dict[str, Any]:
 
     if isinstance(fixed, Finding):
         empty: dict[str, Any] = {"out": None, "changes": [], "losses": []}
-        return {"status": "unreadable", **empty, "findings": [asdict(fixed)]}
+        status = "unreadable" if fixed.severity == "error" else "skipped"
+        return {"status": status, **empty, "findings": [asdict(fixed)]}
     faulty = any(one.severity == "error" for one in fixed.findings)
     return {
         "status": "faulty" if faulty else "repaired" if fixed.changes else "unchanged",
@@ -109,8 +116,8 @@ def _show(result: dict[str, Any]) -> None:
     for loss in result["losses"]:
         say(f"  not expressed: {loss}")
     for one in result["findings"]:
-        if one["severity"] == "error":
-            say(f"  error {one['code']} at {one['where']}: {one['message']}; {one['fix']}")
+        if one["severity"] == "error" or status == "skipped":
+            say("  {severity} {code} at {where}: {message}; {fix}".format(**one))
 
 
 def _change_line(change: dict[str, Any]) -> str:

@@ -12,11 +12,12 @@ from ..common.findings import Finding
 from ..common.outputs import require_apart
 from ..flows.model.changes import Repair
 from ..flows.model.flow import Flow
+from ..flows.platforms.dify import require_version
 from ..flows.platforms.files import SUFFIXES, LoadedFlow, files_in, read_file, render, unreadable
 from .forms import awaitable
 from .inputs import AnyPath
 
-Format = Literal["flow", "dify", "coze", "chat2workflow"]
+Format = Literal["flow", "dify", "coze", "coze-studio", "chat2workflow"]
 
 _log = logging.getLogger(__name__)
 
@@ -54,7 +55,11 @@ def read_flow(path: AnyPath) -> LoadedFlow:
 
 
 def write_flow(
-    flow: LoadedFlow | Flow | AnyPath, out: AnyPath, to: Format | None = None
+    flow: LoadedFlow | Flow | AnyPath,
+    out: AnyPath,
+    to: Format | None = None,
+    *,
+    dify_version: str | None = None,
 ) -> WrittenFlow:
     """Write a flow in any format, and name whatever that format cannot express.
 
@@ -63,6 +68,8 @@ def write_flow(
         out: The file to write.
         to: The format. By default the flow's own if `out` has its ending, or else the platform's
             that has: Dify for .yml, Coze for .zip, and Chat2Workflow for .json.
+        dify_version: The DSL version that a Dify file states, for a Dify older than the current
+            one. By default a flow from Dify keeps its own.
 
     Example:
         >>> write_flow("letters.yml", "letters.zip").format
@@ -79,12 +86,13 @@ def write_flow(
     target: str = to or next(fitting, "")
     if target not in SUFFIXES:
         raise InputError(f"{out}: name the format to write: one of {', '.join(SUFFIXES)}")
-    content, losses = render(flow.flow, target)
+    _require_dify(target, dify_version)
+    content, losses = render(flow.flow, target, dify_version)
     write_atomic(out, content)
     if suffix != SUFFIXES[target]:
         _log.info("a %s file usually ends in %s", target, SUFFIXES[target])
     changes = [fault.change for fault in flow.format_faults]
-    findings = flow.without_format_faults().findings()
+    findings = flow.without_format_faults().findings(target)
     return WrittenFlow(out, flow.format, target, changes, losses, findings)
 
 
@@ -92,9 +100,10 @@ aread_flow, awrite_flow = awaitable(read_flow), awaitable(write_flow)
 
 
 def fix_flows(
-    paths: list[Path], folder: Path, to: str
+    paths: list[Path], folder: Path, to: str, dify_version: str | None = None
 ) -> Iterator[tuple[Path, WrittenFlow | Finding]]:
     """Each file with its repaired copy in `folder`, or with the reason why it is unreadable."""
+    _require_dify(to, dify_version)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file, and --out names a folder")
     # An earlier run may have left its results inside a folder that is given.
@@ -109,13 +118,20 @@ def fix_flows(
     for source, target in zip(sources, targets, strict=True):
         try:
             loaded, changes = read_file(source).repaired()
-            content, losses = render(loaded.flow, to)
-            findings = loaded.findings()
+            content, losses = render(loaded.flow, to, dify_version)
+            findings = loaded.findings(to)
         except InputError as error:
             yield source, unreadable(error, source)
             continue
         write_atomic(target, content)
         yield source, WrittenFlow(target, loaded.format, to, changes, losses, findings)
+
+
+def _require_dify(target: str, version: str | None) -> None:
+    if version is not None:
+        if target != "dify":
+            raise InputError(f"a DSL version is for Dify files, and this one is for {target}")
+        require_version(version)
 
 
 def _distinct_stems(files: list[Path]) -> Iterator[str]:

@@ -119,3 +119,27 @@ def test_convert_of_a_damaged_file_writes_nothing(folder, tmp_path):
     assert done.code != 0
     assert "a-broken.json, line 1" in done.err
     assert not out.exists()
+
+
+@pytest.mark.parametrize("mode", ["chat", "agent-chat", "completion"])
+def test_an_app_with_no_workflow_is_called_that_and_is_no_fault(mode, tmp_path):
+    (app := tmp_path / "app.yml").write_text(
+        f"kind: app\napp: {{mode: {mode}}}\nmodel_config: {{}}"
+    )
+    checked = trellis("check", app)
+    fixed = trellis("flow", "fix", app, "--to", "dify", "--out", tmp_path / "out")
+    converted = trellis("flow", "convert", app, "--to", "coze", "--out", tmp_path / "a.zip")
+    assert (checked.code, fixed.code, converted.code) == (0, 0, 2)
+    assert all("is not a flow" in said for said in (checked.out, fixed.out, converted.err))
+
+
+def test_an_older_dify_version_is_stated_on_request(folder, tmp_path):
+    def convert(target, version):
+        arguments = ("--to", target, "--out", tmp_path / "a.yml", "--dify-version", version)
+        return trellis("flow", "convert", folder / "d.sound.yaml", *arguments)
+
+    assert "from 0.1.5 to 0.7.0" in convert("dify", "1.9.2").err
+    assert "is for Dify files" in convert("flow", "0.4.0").err
+    assert not (tmp_path / "a.yml").exists()
+    assert convert("dify", "0.4.0").code == 0
+    assert "\nversion: 0.4.0\n" in (tmp_path / "a.yml").read_text(encoding="utf-8")

@@ -18,6 +18,9 @@ UNSEEN = {
     *("a later node", "the other branch", "text for a file", "a name too long"),
     *("a word for a number", "an attribute that files lack", "commas for a chart"),
     *("an unknown filter", "broken Python", "text used as a mapping"),
+    *("an aggregator that drops a step's work", "two ends, one output", "a file in a tool's text"),
+    *("a case that an earlier one takes", "a picture for a document", "a field of text in Jinja"),
+    *("text added to a number", "a placeholder in code"),
 }
 
 

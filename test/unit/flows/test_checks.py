@@ -5,13 +5,13 @@ from hypothesis import given
 
 from app.core.flows.checks import check
 from app.core.flows.checks.codes import CODES
-from support.faults import FAULTS, X, each, fork, inside, line
+from support.faults import FAULTS, X, aggregator, cases, each, fork, inside, line, plus
 from support.flows import SEEDS, long_flow, sound_flow
 from support.running import branch, code, flow_of, llm, template
 
 OF_FILES = {
     *("unreadable", "json-syntax", "type-name", "parameter-shape", "edge-shape"),
-    *("missing-field", "unsafe-id", "coze-unconnected"),
+    *("missing-field", "unsafe-id", "coze-unconnected", "not-a-flow"),
 }
 """Found while a file is read, and tested with the formats."""
 
@@ -52,6 +52,27 @@ SOUND = {
     "a file's attribute": line(llm("a", "{{#start.doc.name#}}")),
     "a system variable": line(llm("a", "{{#sys.user_id#}}")),
     "an outer variable in a body": each(inside(llm("a", "{{#start.q#}} {{#each.index#}}"))),
+    "a type that is asked first": line(
+        code(
+            "a",
+            "if not isinstance(v, dict):\n    return {'out': v}\nreturn {'out': v['k']}",
+            variables=X,
+        )
+    ),
+    "a field that is asked first": line(template("a", "{{ v.k if v is mapping else v }}", X)),
+    "the narrower case first": cases("INVALID", "VALID"),
+    "a default for an optional input": flow_of(
+        llm("a", "hi"),
+        aggregator("start.q", "a.text"),
+        inputs={"q": {"type": "string", "required": False}},
+        outputs={"r": "join.output"},
+    ),
+    "one output on branches that part twice": line(
+        branch("a", "start.q", "empty"),
+        branch("b", "start.n", ">", "1"),
+        {"id": "stop", "type": "end", "outputs": {"r": "start.n"}},
+        edges=["start -> a", "a:true -> end", "a:false -> b", "b:true -> end", "b:false -> stop"],
+    ),
     "branches that are joined": fork(
         {"id": "join", "type": "variable-aggregator", "variables": ["yes.text", "no.text"]}
     ),
@@ -76,9 +97,50 @@ def test_a_fault_that_cannot_stop_a_run_is_a_warning():
     assert found(set_aside) == {"warning code-name a", "warning unreachable a"}
 
 
-def test_only_the_last_return_must_be_right():
-    body = "if not v:\n    return {'error': 'empty'}\nreturn {'out': v}"
-    assert found(line(code("a", body, variables=X))) == {"warning code-return a"}
+@pytest.mark.parametrize(
+    ("body", "severity"),
+    [
+        ("if not v:\n    return {'error': 'empty'}\nreturn {'out': v}", "warning"),
+        ("if v:\n    return {'out': v}\nreturn {'error': f'bad: {v}'}", "warning"),
+        (
+            "try:\n    return {'out': v}\nexcept OSError as e:\n    return {'error': str(e)}",
+            "warning",
+        ),
+        ("try:\n    return {'text': v}\nexcept OSError as e:\n    return {'out': str(e)}", "error"),
+        ("if not v:\n    return {'out': ''}\nreturn {'text': v}", "error"),
+    ],
+)
+def test_another_shape_is_an_error_only_on_the_usual_path(body, severity):
+    assert found(line(code("a", body, variables=X))) == {f"{severity} code-return a"}
+
+
+GONE = {"v": "gone.text"}
+LEFT_OVER = {
+    "an unfinished node set aside": line(llm("a", ""), edges=["start -> end"]),
+    "a variable that a template ignores": line(template("a", "Hi.", GONE)),
+    "a variable that code ignores": line(code("a", "return {'out': 'x'}", variables=GONE)),
+    "a context that no prompt holds": line(llm("a", "hi", context="gone.text")),
+    "a deleted case's edge": plus(fork(llm("join", "hi")), "if:old -> join"),
+    "a name in a handler": line(
+        code("a", "try:\n    return {'out': v}\nexcept OSError:\n    log()", variables=X)
+    ),
+    "another language's tag": line(llm("a", "Explain {{#items}}")),
+    "an unknown type's own placeholder": line(
+        {"id": "a", "type": "human-input", "data": {"form": "{{#$output.note#}}"}}
+    ),
+    "an unbound name behind a test": line(template("a", "{% if u %}{{ u.name }}{% endif %}")),
+}
+
+
+@pytest.mark.parametrize("name", LEFT_OVER)
+def test_what_does_no_harm_to_a_run_is_only_a_warning(name):
+    assert {one.severity for one in check(LEFT_OVER[name])} == {"warning"}
+
+
+def test_an_integer_is_a_number():
+    step = code("a", "return {'out': v}", {"out": "number"}, {"v": "env.n"})
+    variables = {"n": {"type": "integer", "value": 1}}
+    assert check(flow_of(step, outputs={"r": "a.out"}, environment=variables)) == []
 
 
 def test_a_type_follows_a_value_through_the_nodes_that_pass_it_on():

@@ -13,6 +13,7 @@ from functools import lru_cache
 from ...common.findings import Finding
 from ..model.nodes import Code, Node
 from ..model.scope import Scope
+from ..model.values import placeholders
 from .code_types import misuses, type_of
 from .codes import error, warning
 
@@ -40,6 +41,23 @@ class Program:
         positional = [*args.posonlyargs, *args.args]
         keywords = [k for k, d in zip(args.kwonlyargs, args.kw_defaults, strict=True) if d is None]
         return [one.arg for one in positional[: len(positional) - len(args.defaults)] + keywords]
+
+    @property
+    def needed(self) -> set[str]:
+        """The names that a run may use, without those in handlers and in functions never named."""
+        functions = {one.name: one for one in self.tree.body if isinstance(one, ast.FunctionDef)}
+        names = {"main"}
+        pending: list[ast.AST] = [*self.tree.body, *(self.main.body if self.main else ())]
+        while pending:
+            one = pending.pop()
+            if isinstance(one, ast.Name) and one.id not in names:
+                names.add(one.id)
+                pending += functions[one.id].body if one.id in functions else ()
+            elif isinstance(one, ast.FunctionDef) and functions.get(one.name) is one:
+                pending += filter(None, (one.args, one.returns, *one.decorator_list))
+            elif not isinstance(one, ast.ExceptHandler):
+                pending += ast.iter_child_nodes(one)
+        return names
 
     @property
     def returns(self) -> list[ast.Return]:
@@ -98,6 +116,10 @@ def returned_keys(statement: ast.Return) -> dict[str, ast.expr] | None:
 def check_code(node: Node, scope: Scope) -> Iterator[Finding]:
     if not isinstance(node, Code) or not node.code:
         return
+    for ref in placeholders(node.code):
+        if ref.node in scope.nodes and ref.variable in scope.variables(ref.node):
+            message = f"code holds {ref.placeholder}, which stays as it is written"
+            yield error("bad-placeholder", node.id, message, "bind it to a parameter of main")
     if node.language != "python3":
         if not re.search(r"\bmain\b", node.code):
             yield error("code-signature", node.id, "there is no function main", "define it")
@@ -116,15 +138,17 @@ def check_code(node: Node, scope: Scope) -> Iterator[Finding]:
     yield from _returns(node, program, types)
     for name in program.undefined:
         fix = f"import {name}" if name in sys.stdlib_module_names else "define it"
-        yield error("code-name", node.id, f"{name} is never defined", fix)
+        report = error if name in program.needed else warning
+        yield report("code-name", node.id, f"{name} is never defined", fix)
     for line, problem in misuses(program.main, types):
         yield error("code-type", node.id, f"line {line}: {problem}", "convert the value first")
     for one in ast.walk(program.tree):
         if isinstance(one, ast.Import | ast.ImportFrom):
-            module = (getattr(one, "module", None) or one.names[0].name).partition(".")[0]
-            if module not in sys.stdlib_module_names and module not in _INSTALLED:
-                message = f"{module} is not in the standard library"
-                yield warning("code-import", node.id, message, "install it in Dify's sandbox")
+            for alias in one.names:
+                module = (getattr(one, "module", None) or alias.name).partition(".")[0]
+                if module not in sys.stdlib_module_names and module not in _INSTALLED:
+                    message = f"{module} is not in the standard library"
+                    yield warning("code-import", node.id, message, "install it in Dify's sandbox")
 
 
 def _signature(node: Code, program: Program) -> Iterator[Finding]:
@@ -141,13 +165,21 @@ def _returns(node: Code, program: Program, types: dict[str, str]) -> Iterator[Fi
     returns = program.returns
     if not returns:
         yield error("code-return", node.id, "main returns nothing", "return the outputs by name")
-    faults = [list(_return_faults(node, one, program, types)) for one in returns]
-    # A faulty early return, as for bad input, may never be taken.
-    report = error if faults and faults[-1] else warning
-    for statement, problems in zip(returns, faults, strict=True):
+    faults = {one: list(_return_faults(node, one, program, types)) for one in returns}
+    # A return in another shape, as for bad input or a failed call, may never be taken.
+    handlers = (one for one in ast.walk(program.main) if isinstance(one, ast.ExceptHandler))
+    on_failure = {one for handler in handlers for one in ast.walk(handler)}
+    usual = [one for one in returns if one not in on_failure] or returns
+    usual = [one for one in usual if not _is_constant(one)] or usual
+    report = error if all(faults[one] for one in usual) else warning
+    for statement, problems in faults.items():
         for problem in problems:
             message = f"line {statement.lineno}: {problem}"
             yield report("code-return", node.id, message, "return the declared outputs, by name")
+
+
+def _is_constant(statement: ast.Return) -> bool:
+    return not any(isinstance(one, ast.Name) for one in ast.walk(statement))
 
 
 def _return_faults(

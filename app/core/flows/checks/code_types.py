@@ -19,6 +19,7 @@ _STRING_METHODS = {
     **dict.fromkeys(("join", "strip", "lower", "upper", "replace", "format"), "string"),
     **dict.fromkeys(("split", "splitlines"), "array[string]"),
 }
+_TYPE_TESTS = ("isinstance", "hasattr", "type")
 _CLASSES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "number": (int, float),
@@ -85,27 +86,32 @@ def type_of(value: ast.AST | None, main: ast.AST, given: Mapping[str, str], dept
 
 
 def misuses(main: ast.FunctionDef, given: Mapping[str, str]) -> Iterator[tuple[int, str]]:
-    """Operations that must raise for their operand's type, outside any `try` or type test."""
+    """Operations that must raise for their operand's type. Code that asks a value's type, or
+    catches the error, expects more than one."""
+    asked = {
+        name.id
+        for call in ast.walk(main)
+        if isinstance(call, ast.Call) and getattr(call.func, "id", "") in _TYPE_TESTS
+        for argument in call.args[:1]
+        for name in ast.walk(argument)
+        if isinstance(name, ast.Name)
+    }
+    given = {**given, **dict.fromkeys(asked, ANY)}
     pending: list[ast.AST] = list(main.body)
     while pending:
         one = pending.pop()
-        is_choice = isinstance(one, ast.If | ast.IfExp | ast.BoolOp | ast.comprehension)
-        if isinstance(one, ast.Try) or (is_choice and _tests_a_type(one)):
-            continue
-        pending.extend(ast.iter_child_nodes(one))
-        if problem := _misuse(one, main, given):
-            yield getattr(one, "lineno", 0), problem
-
-
-def _tests_a_type(choice: ast.AST) -> bool:
-    names = (one for one in ast.walk(getattr(choice, "test", choice)) if isinstance(one, ast.Name))
-    return any(one.id in ("isinstance", "hasattr", "type") for one in names)
+        if not isinstance(one, ast.Try):
+            pending.extend(ast.iter_child_nodes(one))
+            if problem := _misuse(one, main, given):
+                yield getattr(one, "lineno", 0), problem
 
 
 def _misuse(one: ast.AST, main: ast.AST, given: Mapping[str, str]) -> str | None:
     for walked in _iterated(one):
         if (found := type_of(walked, main, given)) in ("number", "boolean"):
             return f"{ast.unparse(walked)} is {found}, which has no items"
+        if found == "string" and getattr(walked, "id", "") in list_parameters(main):
+            return f"{ast.unparse(walked)} is string, and main takes it for a list"
     match one:
         case ast.Attribute(value=ast.Name(id=name) as owner, attr=attribute):
             found = type_of(owner, main, given)
@@ -122,7 +128,27 @@ def _misuse(one: ast.AST, main: ast.AST, given: Mapping[str, str]) -> str | None
             found = type_of(text, main, given)
             if found not in (ANY, "string"):
                 return f"{name} is {found}, and json.loads takes text"
+        case ast.Call(func=ast.Attribute(ast.Constant(str()), "join"), args=[ast.Name() as parts]):
+            found = type_of(parts, main, given)
+            if parts.id in given and item_of(found) not in (ANY, "string"):
+                return f"{parts.id} is {found}, and join takes strings"
+        case ast.Call(func=ast.Name("open"), args=[ast.Name(id=name) as path, *_]):
+            if type_of(path, main, given) in ("file", "array[file]"):
+                return f"{name} describes a file, and is not its path"
+        case ast.BinOp(left, ast.Add(), right):
+            kinds = {type_of(side, main, given) for side in (left, right)}
+            if "string" in kinds and ANY not in kinds and len(kinds) > 1:
+                return f"+ cannot join {' and '.join(sorted(kinds))}"
     return None
+
+
+def list_parameters(main: ast.AST) -> list[str]:
+    """The parameters that are annotated as lists."""
+    return [
+        one.arg
+        for one in (main.args.args if isinstance(main, ast.FunctionDef) else ())
+        if one.annotation and ast.unparse(one.annotation).lower().startswith("list")
+    ]
 
 
 def _iterated(one: ast.AST) -> list[ast.expr]:

@@ -1,10 +1,11 @@
 """Conditions in branches, loops and list filters: each operator must suit its operand's type."""
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 from ...common.findings import Finding
-from ..model.nodes import IfElse, ListOperator, Loop, Node
+from ..model.nodes import Classifier, IfElse, ListOperator, Loop, Node
 from ..model.parts import Condition, Filter
 from ..model.scope import Scope
 from ..model.values import ANY, FILE_ATTRIBUTES, FILE_KINDS, is_array, item_of
@@ -49,6 +50,7 @@ def check_conditions(node: Node, scope: Scope) -> Iterator[Finding]:
                 )
             for one in case.conditions:
                 yield from _condition(node, one, scope)
+        yield from _never_taken(node, scope)
     elif isinstance(node, Loop):
         for one in node.until:
             yield from _condition(node, one, scope)
@@ -94,6 +96,31 @@ def _condition(node: Node, one: Condition, scope: Scope) -> Iterator[Finding]:
         yield error("bad-condition", node.id, f"{one.operator!r} needs a list", "give it one")
     for test in one.files:
         yield from _test(node, test, f"a file's {test.key}", OPERATORS)
+
+
+def _never_taken(node: IfElse, scope: Scope) -> Iterator[Finding]:
+    simple = [(case.port, case.conditions[0]) for case in node.cases if len(case.conditions) == 1]
+    for (earlier, first), (port, test) in combinations(simple, 2):
+        if _implies(test, first, scope.type_of(test.variable)):
+            message = f"case {port} is never taken, since {earlier} holds whenever it does"
+            yield error("bad-condition", node.id, message, "test the narrower case first")
+    for port, test in simple:
+        source = scope.nodes.get(test.variable.node)
+        if isinstance(source, Classifier) and test.variable.path == ("class_name",):
+            names = list(source.classes.values())
+            if test.operator == "is" and test.value not in names and "{{#" not in f"{test}{names}":
+                message = f"case {port} is never taken: {source.id} has no class {test.value!r:.40}"
+                yield error("bad-condition", node.id, message, "use a class's exact name")
+
+
+def _implies(test: Condition, other: Condition, found: str) -> bool:
+    """Whether `other` must hold if `test` does, as `contains VALID` must if `is INVALID` does."""
+    if test.variable != other.variable or test.files or other.files:
+        return False
+    words = found == "string" and isinstance(test.value, str) and isinstance(other.value, str)
+    if words and other.operator == "contains" and test.operator in ("contains", "is"):
+        return other.value in test.value
+    return test == other
 
 
 def _list(node: ListOperator, items: str) -> Iterator[Finding]:

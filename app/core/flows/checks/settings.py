@@ -5,6 +5,7 @@ from difflib import get_close_matches
 
 from ...common.findings import Finding
 from ..model.nodes import (
+    CATALOGUE,
     Aggregator,
     Assigner,
     Classifier,
@@ -37,8 +38,10 @@ def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
             fix = "give its outputs with --fixtures to run it here"
             yield warning("unknown-type", node.id, "only Coze can run this node", fix)
         else:
-            message = f"{node.type!r} is not a type that Trellis knows"
-            yield warning("unknown-type", node.id, message, "check its spelling")
+            message = f"{node.type!r} is not a type that Trellis knows, so it is kept unchecked"
+            close = get_close_matches(node.type, CATALOGUE, 1, 0.8)
+            fix = f"use {close[0]}" if close else "try it on its platform"
+            yield warning("unknown-type", node.id, message, fix)
         return
     for name in node.model_extra or {}:
         close = get_close_matches(name, node.settings(), 1)
@@ -58,7 +61,8 @@ def check_settings(node: Node, scope: Scope) -> Iterator[Finding]:
     match node:
         case Llm():
             if node.memory is None and not any(m.text.strip() or m.jinja for m in node.messages):
-                yield error("missing-setting", node.id, "the prompt is empty", "write one")
+                report = warning if node.vision else error  # The files alone make a message.
+                yield report("missing-setting", node.id, "the prompt is empty", "write one")
             for role in (one.role for one in node.messages if one.role not in _ROLES):
                 yield error("invalid-value", node.id, f"no role is {role!r}", "use system or user")
         case Classifier() if len(node.classes) == 1:

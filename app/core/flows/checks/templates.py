@@ -1,5 +1,6 @@
 """Jinja templates: that they compile, and that their variables are bound."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cache, lru_cache
 
@@ -9,8 +10,10 @@ from jinja2 import nodes as jinja
 from ...common.findings import Finding
 from ..model.nodes import Llm, Node, Template
 from ..model.scope import Scope
-from ..model.values import Ref
+from ..model.values import ANY, Ref, is_array, item_of
 from .codes import error, warning
+
+_CLASSES: dict[str, type] = {"string": str, "number": float}
 
 
 @cache
@@ -50,6 +53,15 @@ def check_templates(node: Node, scope: Scope) -> Iterator[Finding]:
                 yield from _template(node, message.jinja, node.variables, scope)
 
 
+def _tested(test: jinja.Node) -> Iterator[str]:
+    """The names that a condition tests as they are: `a`, `not a`, `a is defined and a.b`."""
+    if isinstance(test, jinja.Name):
+        yield test.name
+    elif isinstance(test, jinja.Test | jinja.Not | jinja.And | jinja.Or):
+        for part in test.iter_child_nodes():
+            yield from _tested(part)
+
+
 def _template(
     node: Node, text: str, variables: Mapping[str, Ref], scope: Scope
 ) -> Iterator[Finding]:
@@ -66,6 +78,35 @@ def _template(
         for part in (getattr(one, "node", None), getattr(one, "left", None))
         if isinstance(part, jinja.Name)
     }
+    tests = (one.test for one in tree.find_all((jinja.If, jinja.CondExpr)))  # type: ignore[attr-defined]
+    guarded = {name for test in tests for name in _tested(test)}
     for name in sorted(names - variables.keys()):
-        report = error if name in strict else warning
+        report = error if name in strict - guarded else warning
         yield report("template-variable", node.id, f"{name} is not bound", "add it to variables")
+    types = {name: scope.type_of(variables[name]) for name in names & variables.keys()}
+    for line, problem, is_sure in _misuses(tree, types, guarded):
+        report = error if is_sure else warning
+        yield report("template-variable", node.id, f"line {line}: {problem}", "convert it first")
+
+
+def _misuses(
+    tree: jinja.Template, types: dict[str, str], guarded: set[str]
+) -> Iterator[tuple[int, str, bool]]:
+    """Loops over what is no list, and fields of what is no object, which print as nothing.
+    Each has its line, and whether it is surely a fault: a loop over text takes its letters."""
+    assigned = Counter(one.name for one in tree.find_all(jinja.Name) if one.ctx != "load")
+    for loop in tree.find_all(jinja.For):
+        if isinstance(loop.iter, jinja.Name) and loop.iter.name not in guarded:
+            found = types.get(loop.iter.name, ANY)
+            if found in ("string", "number"):
+                problem = f"{loop.iter.name} is {found}, and not a list to loop over"
+                yield loop.lineno, problem, found == "number"
+            elif isinstance(loop.target, jinja.Name) and assigned[loop.target.name] == 1:
+                types[loop.target.name] = item_of(found)
+    for field in tree.find_all(jinja.Getattr):
+        if isinstance(field.node, jinja.Name) and field.node.name not in guarded:
+            found = types.get(field.node.name, ANY)
+            kind = list if is_array(found) else _CLASSES.get(found)
+            if kind and not hasattr(kind, field.attr):
+                problem = f"{field.node.name} is {found}, which has no {field.attr!r}"
+                yield field.lineno, problem, True

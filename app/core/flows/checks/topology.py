@@ -55,7 +55,11 @@ def _edge(edge: Edge, scope: Scope) -> Iterator[Finding]:
         yield warning("misplaced-edge", edge.source, f"the edge {edge} leaves an end", "remove it")
     elif edge.port not in ports and not isinstance(source, Unknown):
         # A node with one way out takes every edge, whatever its port.
-        report = error if len(ports) > 1 and edge.source in scope.reachable else warning
+        # One that is left from a deleted branch does no harm, if nothing depends on it.
+        used = {one.port for one in scope.outgoing[edge.source]}
+        is_spare = used >= set(ports) and len(scope.incoming[edge.target]) > 1
+        matters = len(ports) > 1 and edge.source in scope.reachable and not is_spare
+        report = error if matters else warning
         message = f"the edge to {edge.target} leaves by {edge.port!r}, which is not a port"
         yield report("unknown-port", edge.source, message, f"use {' or '.join(ports)}")
 
@@ -85,19 +89,27 @@ def _placement(node: Node, scope: Scope) -> Iterator[Finding]:
             yield report("no-body", node.id, "nothing follows its start", "connect its first step")
 
 
+def bypasses(fork: Node, scope: Scope) -> Iterator[Edge]:
+    """The edges from elsewhere into the first step of one of this node's branches."""
+    for edge in scope.outgoing[fork.id] if len(fork.ports()) > 1 else ():
+        others = [one for one in scope.incoming[edge.target] if one is not edge]
+        if len(others) == 1 and (other := others[0].source) in scope.reachable:
+            is_apart = len(scope.nodes[other].ports()) < 2 and not scope.precedes(fork.id, other)
+            if is_apart and not scope.may_skip(other, fork.id):
+                yield others[0]
+
+
 def _connections(node: Node, scope: Scope, is_left: bool) -> Iterator[Finding]:
     if node.id not in scope.reachable:
         in_live_part = node.parent in scope.reachable if node.parent else bool(scope.reachable)
         if in_live_part:
             yield warning("unreachable", node.id, "no run reaches it", "connect it, or remove it")
     elif len(node.ports()) > 1:
-        for edge in scope.outgoing[node.id]:
-            others = scope.incoming[edge.target]
-            other = others[others[0] is edge].source if len(others) == 2 else node.id
-            is_apart = other != node.id and not scope.precedes(node.id, other)
-            if is_apart and other in scope.reachable and not scope.may_skip(other, node.id):
-                message = f"{edge.target} runs whichever branch is taken, since {other} leads to it"
-                yield warning("bypassed-branch", node.id, message, f"put {other} before {node.id}")
+        for edge in bypasses(node, scope):
+            message = f"{edge.target} runs whichever branch is taken: {edge.source} leads to it"
+            yield warning(
+                "bypassed-branch", node.id, message, f"put {edge.source} before {node.id}"
+            )
         used = {edge.port for edge in scope.outgoing[node.id]}
         for port in node.ports():
             if port not in used:

@@ -2,10 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 
 from ...common.findings import Finding
-from ..model.nodes import Aggregator, Chart, Container, End, Llm, Loop, Node, Unknown
+from ..model.nodes import (
+    Aggregator,
+    Answer,
+    Chart,
+    Code,
+    Container,
+    DocumentExtractor,
+    End,
+    Extractor,
+    FileMaker,
+    Llm,
+    Loop,
+    Node,
+    Plugin,
+    Start,
+    Template,
+    Unknown,
+)
 from ..model.references import Use, texts, uses
 from ..model.scope import Scope
 from ..model.values import ANY, FILE_ATTRIBUTES, PLACEHOLDER, SAFE_NAME, Ref, is_array, placeholders
@@ -20,8 +38,10 @@ _DIFY_OWN = ("context", "histories", "query")
 
 def check_variables(node: Node, scope: Scope) -> Iterator[Finding]:
     for use in uses(node):
+        if use.field == "memory" and not isinstance(node, Llm):
+            continue  # Its template for the query is there, and never filled in.
         if finding := reference_fault(node, use, scope) or _misuse(node, use, scope):
-            yield finding
+            yield replace(finding, severity="warning") if _is_idle(node, use, scope) else finding
     bound = getattr(node, "outputs" if isinstance(node, End) else "variables", None)
     for name, ref in bound.items() if isinstance(bound, dict) else ():
         if ref == Ref():
@@ -29,13 +49,15 @@ def check_variables(node: Node, scope: Scope) -> Iterator[Finding]:
     if not isinstance(node, Unknown):
         for field, text in texts(node):
             for found in near_placeholders(text, scope):
-                sure = found[1] or found[2] in scope.nodes
+                # Text may teach a template language, as in {{#if}}, or hold its reader's blanks.
+                named = found[2] in scope.nodes or found[2] in scope.globals
+                sure = named or (found[1] and (found[3] or found[2] in scope.names))
                 message = f"{field} holds {found[0]}, which stays as it is written"
                 yield (error if sure else warning)(
                     "bad-placeholder", node.id, message, "write {{#node.variable#}}"
                 )
-    if isinstance(node, Aggregator):
-        yield from _aggregated(node, scope)
+    if isinstance(node, DocumentExtractor):
+        yield from _no_document(node, scope)
     if isinstance(node, Chart):
         yield from _chart(node, scope)
     if isinstance(node, Llm):
@@ -64,6 +86,8 @@ def reference_fault(node: Node, use: Use, scope: Scope) -> Finding | None:
     ref, said = use.ref, f"{use.field} uses {use.ref}"
     source = scope.nodes.get(ref.node)
     if source is None and ref.node not in scope.globals:
+        if ref.node == "rag" and any(one.type == "knowledge-index" for one in scope.flow.nodes):
+            return None  # The inputs of a knowledge pipeline.
         message = f"{said}, and there is no node {ref.node}" if ref.node else f"{said} of no node"
         return error("unknown-node", node.id, message, "refer to a node that runs earlier")
     known = scope.variables(ref.node)
@@ -139,19 +163,37 @@ def _misuse(node: Node, use: Use, scope: Scope) -> Finding | None:
     if use.in_text and not all(map(SAFE_NAME.fullmatch, use.ref.path)):
         fix = "use up to 30 ASCII letters, digits and underscores"
         return error("unsafe-name", node.id, f"{use.ref.placeholder} stays as it is written", fix)
-    return None
+    return _file_as_text(node, use) if found in ("file", "array[file]") else None
 
 
-def _aggregated(node: Aggregator, scope: Scope) -> Iterator[Finding]:
-    for refs in node.groups.values() or [node.variables]:
-        kinds = sorted({found for ref in refs if ANY not in (found := scope.type_of(ref))})
-        if len(kinds) > 1:
-            message = f"its variables are of several types: {', '.join(kinds)}"
-            yield warning("type-mismatch", node.id, message, "convert them to one type")
-        first = refs[0].node if refs else ""
-        if len(set(refs)) > 1 and first in scope.reachable and not scope.may_skip(first, node.id):
-            message = f"{refs[0]} is always set, so the rest are never used"
-            yield warning("lost-value", node.id, message, "combine them in a template instead")
+def _is_idle(node: Node, use: Use, scope: Scope) -> bool:
+    """Whether a run goes the same without this variable, as when one is left over from an edit."""
+    match node:
+        case Llm() if use.field == "context":
+            return not any("{{#context#}}" in one.text + (one.jinja or "") for one in node.messages)
+        case Template() | Code():
+            names = [name for name, ref in node.variables.items() if ref == use.ref]
+            text, declared = (node.code, 1) if isinstance(node, Code) else (node.template, 0)
+            return all(len(re.findall(rf"\b{re.escape(n)}\b", text)) == declared for n in names)
+        case Aggregator() if not node.groups and use.ref.node not in scope.nodes:
+            live = {ref.node for ref in node.variables if ref.variable in scope.variables(ref.node)}
+            return len(live) >= len({edge.source for edge in scope.incoming[node.id]}) > 0
+    return False
+
+
+def _file_as_text(node: Node, use: Use) -> Finding | None:
+    """Only a model's message and an answer can hold a file. Anywhere else its text is empty."""
+    is_query = isinstance(node, Extractor) and use.field == "query"
+    if isinstance(node, Llm | Answer | Unknown) or not (use.in_text or is_query):
+        return None
+    sure = not node.vision if isinstance(node, Extractor) and is_query else _is_built_in(node)
+    message = f"{use.field} holds the file {use.ref}, which comes out as no text"
+    fix = "read it with a document extractor, or use its url"
+    return (error if sure else warning)("file-as-text", node.id, message, fix)
+
+
+def _is_built_in(node: Node) -> bool:
+    return isinstance(node, Plugin) and not node.open_ended
 
 
 def _files_in_prompt(node: Llm, scope: Scope) -> Iterator[Finding]:
@@ -160,6 +202,17 @@ def _files_in_prompt(node: Llm, scope: Scope) -> Iterator[Finding]:
             if "file" in scope.type_of(ref) and message.role == "system":
                 problem = f"the system prompt holds the file {ref}"
                 yield warning("file-as-text", node.id, problem, "move it to the user's message")
+
+
+def _no_document(node: DocumentExtractor, scope: Scope) -> Iterator[Finding]:
+    source, kinds = scope.nodes.get(node.file.node), set[str]()
+    if isinstance(source, FileMaker):
+        kinds = {source.file_kind()}
+    elif isinstance(source, Start) and node.file.variable in source.inputs:
+        kinds = set(source.inputs[node.file.variable].accepts)
+    if kinds and kinds <= {"image", "png", "audio", "video"}:
+        message = f"{node.file} is {' or '.join(sorted(kinds))}, which has no text to extract"
+        yield error("type-mismatch", node.id, message, "show it to a model instead")
 
 
 def _chart(node: Chart, scope: Scope) -> Iterator[Finding]:

@@ -215,7 +215,10 @@ class Classifier(Prompted):
     instruction: Text = ""
 
     needs = ("query", "classes")
-    fixed = {"class_name": "string", "class_id": "string", "usage": "object"}
+    fixed = {
+        **dict.fromkeys(("class_name", "class_id", "class_label"), "string"),
+        "usage": "object",
+    }
     group = "branch"
     builtin_tokens = 600
     aliases = ("classifier", "问题分类器", "意图识别")

@@ -8,7 +8,7 @@ from operator import and_, or_
 
 from .flow import Edge, Flow
 from .nodes import Aggregator, Container, Gives, Marker, Node, Start
-from .values import ANY, FILE_ATTRIBUTES, DerivedType, Ref
+from .values import ANY, FILE_ATTRIBUTES, NUMBERS, DerivedType, Ref
 
 SYSTEM = {
     "files": "array[file]",
@@ -16,6 +16,7 @@ SYSTEM = {
     "timestamp": "number",
 }
 CHAT_SYSTEM = {"query": "string", "conversation_id": "string", "dialogue_count": "number"}
+_SAME_AS = {"secret": "string", **dict.fromkeys(NUMBERS, "number")}
 _ON_ERROR = {"error_message": "string", "error_type": "string"}
 
 
@@ -173,6 +174,26 @@ class Scope:
         forks = self._port_bits.values() if either else ()
         return any(all(either & bit for bit in bits.values()) for bits in forks)
 
+    def together(self, one: str, other: str) -> bool:
+        """Whether one run can reach both, in a flow with no cycle: whether paths to them part
+        without taking two branches of one node. Unlike `exclusive`, it misses no branch."""
+        start = ((one, ""), (other, ""))  # Each path's node, and the port by which it leaves.
+        pending, seen = [start], {start}
+        while pending:
+            behind, ahead = sorted(pending.pop(), key=lambda place: self._rank[place[0]])
+            if behind[0] != ahead[0]:
+                edges = (e for e in self.incoming[ahead[0]] if e.source in self.reachable)
+                steps = {(behind, (edge.source, edge.port)) for edge in edges} - seen
+                seen |= steps
+                pending += steps
+            elif behind[1] == ahead[1] or not (behind[1] and ahead[1]):
+                return True
+        return False
+
+    @cached_property
+    def _rank(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.order)}
+
     def may_skip(self, source: str, user: str) -> bool:
         """Whether some run reaches `user` without running `source`."""
         return bool(self._skipped_by[source] & ~self._skipped_by[user])
@@ -202,7 +223,7 @@ class Scope:
                 chain.append((ref, found))
                 ref = found.ref
             else:
-                self._types[ref] = "string" if found == "secret" else found
+                self._types[ref] = _SAME_AS.get(found, found)
         result = self._types[ref]
         for waiting, like in reversed(chain):
             result = self._types[waiting] = like.derive(result)

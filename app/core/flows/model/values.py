@@ -12,6 +12,9 @@ SCALARS = ("string", "number", "boolean", "object")
 DATA_TYPES = (*SCALARS, *(f"array[{name}]" for name in SCALARS))
 """What code and models can produce: everything but files."""
 
+NUMBERS = ("number", "integer", "float")
+"""Dify's exports narrow a variable's `number` to one of the other two."""
+
 FILE_KINDS = ("document", "image", "audio", "video")
 FILE_ATTRIBUTES = {
     **dict.fromkeys(("type", "name", "extension", "mime_type", "url"), "string"),
@@ -116,6 +119,12 @@ def item_of(name: str) -> str:
 def array_of(name: str) -> str:
     """The type of an iteration's results. Dify flattens an array of arrays."""
     return name if is_array(name) else f"array[{name}]"
+
+
+def empty_value(name: str) -> Any:
+    """What a variable of this type holds until it is given a value."""
+    scalars = {**dict.fromkeys(NUMBERS, 0), "boolean": False, "object": {}}
+    return [] if is_array(name) else scalars.get(name, "")
 
 
 def placeholders(text: str) -> list[Ref]:

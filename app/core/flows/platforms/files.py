@@ -16,8 +16,15 @@ from ..repairs import repair
 from . import chat2workflow, coze, dify, form
 
 MAX_FLOW_BYTES = 64 * MIB
-SUFFIXES = {"flow": ".yml", "dify": ".yml", "coze": ".zip", "chat2workflow": ".json"}
+SUFFIXES = {
+    "flow": ".yml",
+    "dify": ".yml",
+    "coze": ".zip",
+    "chat2workflow": ".json",
+    "coze-studio": ".json",
+}
 """The formats that can be written."""
+_OF_COZE = ("coze", "coze-studio")
 _READ_SUFFIXES = (".yml", ".yaml", ".json", ".zip")
 _BESIDE_FLOWS = (".cases.yml", ".plan.yml")
 
@@ -30,9 +37,15 @@ class LoadedFlow:
     format: str
     format_faults: list[FormatFault] = field(default_factory=list)
 
-    def findings(self) -> list[Finding]:
+    def findings(self, target: str | None = None) -> list[Finding]:
+        """What is wrong with the flow where it came from, or once it is written as `target`."""
         found = [format_fault.finding for format_fault in self.format_faults] + check(self.flow)
         found += dify.audit(self.flow) + coze.findings(self.flow)
+        if self.format == "chat2workflow":  # Its flows run on a Dify with no added packages.
+            found = [replace(f, severity="error") if f.code == "code-import" else f for f in found]
+        if self.format in _OF_COZE:
+            stays = (target or self.format) in _OF_COZE
+            found = coze.in_its_terms(self.flow, found, stays_on_coze=stays)
         # An editor shows titles, and hides ids.
         titles = {node.id: node.title for node in self.flow.nodes if node.title}
         found = [
@@ -107,11 +120,13 @@ def check_file(path: Path) -> list[Finding]:
 
 def unreadable(error: InputError, path: Path) -> Finding:
     cause, _, advice = str(error).removeprefix(str(path)).lstrip(":, ").partition("; ")
+    if isinstance(error, dify.NotAFlow):
+        return Finding("warning", "not-a-flow", "file", cause, advice)
     return Finding("error", "unreadable", "file", cause, advice or "mend it, or export it again")
 
 
 def parse_flow(content: bytes | str, source: str) -> LoadedFlow:
-    if isinstance(content, bytes) and content.startswith(b"PK"):
+    if isinstance(content, bytes) and coze.is_archive(content):
         return LoadedFlow(coze.read_zip(content, source), "coze")
     text = content if isinstance(content, str) else decode(content, source)
     if not text.strip():
@@ -133,7 +148,8 @@ def parse_flow(content: bytes | str, source: str) -> LoadedFlow:
         flow, more = chat2workflow.read_chat2workflow(data, source)
         return LoadedFlow(flow, "chat2workflow", format_faults + more)
     if coze.is_canvas(data):
-        return LoadedFlow(coze.read_canvas(data, source), "coze")
+        kind = "coze-studio" if coze.is_wrapped(data) else "coze"
+        return LoadedFlow(coze.read_canvas(data, source), kind)
     if coze.is_document(data):
         return LoadedFlow(coze.read_document(data, source), "coze")
     if dify.is_dify(data):
@@ -152,14 +168,16 @@ def _is_platform_yaml(text: str) -> bool:
     return any(line.startswith((f"{form.MARK}:", "app:", "kind:")) for line in text.split("\n"))
 
 
-def render(flow: Flow, target: str) -> tuple[bytes, list[str]]:
+def render(flow: Flow, target: str, dify_version: str | None = None) -> tuple[bytes, list[str]]:
     """A file's content in one of `SUFFIXES`, and what that format could not express."""
     if target == "coze":
         return coze.write_zip(flow)
+    if target == "coze-studio":
+        return coze.write_studio(flow)
     if target == "chat2workflow":
         data, losses = chat2workflow.write_chat2workflow(flow)
         return (json.dumps(data, ensure_ascii=False, indent=2, default=str) + "\n").encode(), losses
     if target == "dify":
-        losses = dify.losses(flow) + coze.approximations(flow)
-        return form.dump_yaml(dify.write_dify(flow)).encode(), losses
+        losses = dify.losses(flow, dify_version) + coze.approximations(flow)
+        return form.dump_yaml(dify.write_dify(flow, dify_version)).encode(), losses
     return form.dump_yaml(form.write_form(flow)).encode(), []

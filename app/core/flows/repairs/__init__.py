@@ -34,6 +34,7 @@ _REPAIRS: tuple[Callable[[Fixer], None], ...] = (
     structure.lift_ends,
     edges.connect_sources,
     references.mend_aggregators,
+    edges.close_bypasses,
     adapters.widen_parameters,
     adapters.join_chart_data,
     adapters.convert_inputs,

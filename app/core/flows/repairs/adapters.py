@@ -1,8 +1,7 @@
 """Repairs of a value whose type is not the one that a node takes."""
 
-import ast
-
 from ..checks.code import Program, parse_python
+from ..checks.code_types import list_parameters
 from ..model.nodes import (
     Chart,
     Classifier,
@@ -52,12 +51,8 @@ def _taken_as_lists(node: Node) -> list[Ref]:
     if not isinstance(node, Code):
         return []
     program = parse_python(node.code)
-    arguments = program.main.args.args if isinstance(program, Program) and program.main else []
-    return [
-        node.variables.get(one.arg, Ref())
-        for one in arguments
-        if one.annotation and ast.unparse(one.annotation).lower().startswith("list")
-    ]
+    names = list_parameters(program.main) if isinstance(program, Program) and program.main else []
+    return [node.variables.get(name, Ref()) for name in names]
 
 
 def join_chart_data(fixer: Fixer) -> None:
@@ -78,7 +73,7 @@ def join_chart_data(fixer: Fixer) -> None:
 def convert_inputs(fixer: Fixer) -> None:
     """Add a node that converts a model's text to a list, or a file to its text."""
     scope = fixer.scope
-    for node in fixer.faulty("type-mismatch"):
+    for node in fixer.faulty("type-mismatch", "file-as-text"):
         if isinstance(node, Iteration):
             writer = scope.nodes.get(node.items.node)
             if isinstance(writer, Llm) and node.items.path == ("text",):
@@ -92,7 +87,9 @@ def convert_inputs(fixer: Fixer) -> None:
                 _insert(fixer, reader, node, node.items, "items")
                 message = f"added a parameter extractor that reads {node.items} as a list"
                 fixer.record("type-mismatch", node.id, message, guess=True)
-        elif isinstance(node, Classifier) and scope.type_of(ref := node.query) == "file":
+        elif (
+            isinstance(node, Classifier | Extractor) and scope.type_of(ref := node.query) == "file"
+        ):
             _insert(fixer, DocumentExtractor(id=f"{node.id}_text", file=ref), node, ref, "query")
             fixer.record(
                 "type-mismatch", node.id, f"added a document extractor for {ref}", guess=True

@@ -1,5 +1,6 @@
 """Repairs of edges."""
 
+from ..checks.topology import bypasses
 from ..model.flow import Edge
 from ..model.nodes import ELSE_PORT, MAIN_PORT, Container, End, IfElse, Marker, Node, Start
 from ..model.references import uses
@@ -83,6 +84,21 @@ def _move_to_port(fixer: Fixer, edge: Edge, port: str, *, guess: bool) -> None:
     fixer.reroute(edge.__eq__, port=port)
     new = edge.model_copy(update={"port": port})
     fixer.record("unknown-port", edge.source, f"replaced the edge {edge} with {new}", guess)
+
+
+def close_bypasses(fixer: Fixer) -> None:
+    """An edge that brings a value into a branch also makes the branch run every time, and then
+    an aggregator loses the other branches' results. Lead that edge to the fork instead."""
+    scope = fixer.scope
+    losing = [node.id for node in fixer.faulty("lost-value")]
+    for fork in scope.nodes.values() if losing else ():
+        for edge in bypasses(fork, scope):
+            if any(scope.precedes(edge.target, name) for name in losing):
+                fixer.disconnect(edge.__eq__)
+                if not scope.precedes(edge.source, fork.id):
+                    fixer.connect(edge.source, fork.id, edge.port)
+                message = f"removed the edge {edge}, which went round {fork.id}"
+                fixer.record("bypassed-branch", fork.id, message, guess=True)
 
 
 def enter_bodies(fixer: Fixer) -> None:

@@ -125,3 +125,24 @@ def test_a_sound_flow_stays_sound_and_then_stays_the_same(seed):
 @given(SEEDS)
 def test_any_value_may_be_damaged(seed):
     survives(json.dumps(damaged(write_chat2workflow(sound_flow(seed))[0], seed)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('["q", "1"], "is"', '["q.type", "1"], "is"', "use 'in'"),
+        ('["text", "3"]', '["usage.total", "3"]', "take it out in a code node"),
+        (
+            '"template": "{{ v }}"',
+            '"code": "import re, numpy\\ndef main(v): ..."',
+            "Dify's sandbox",
+        ),
+    ],
+)
+def test_what_fails_only_on_the_benchmarks_own_converter_and_dify_is_an_error(old, new, said):
+    text = TEXT.replace(old, new).replace(
+        "template-transform", "code" if "code" in new else "template-transform"
+    )
+    assert any(
+        said in one.fix for one in parse_flow(text, "reply").findings() if one.severity == "error"
+    )

@@ -17,6 +17,7 @@ from app.core.flows.platforms.coze.values import Link, value_of
 from app.core.flows.platforms.files import check_file, parse_flow, read_flow, render
 from app.core.flows.views.diff import diff
 from app.core.flows.views.similarity import similarity
+from support.coze import zipped
 from support.running import branch, code, flow_of, llm, template
 
 FAULTS = {
@@ -35,14 +36,6 @@ def members(content):
 def document_of(flow):
     content, losses = coze.write_zip(flow)
     return list(members(content).values())[1], "\n".join(losses)
-
-
-def zipped(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return packed.getvalue()
 
 
 @st.composite
@@ -124,7 +117,7 @@ def test_a_canvas_survives_our_form_the_zip_and_an_edit(shared_data):
 def test_what_only_coze_can_do_is_named_on_the_way_to_dify(shared_data):
     flow = read_flow(shared_data / "coze" / "intent_detector_database_custom_sql.json")
     losses = "\n".join(render(flow, "dify")[1])
-    assert "database node" in losses and "its reason is replaced" in losses
+    assert "type database" in losses and "its reason is replaced" in losses
 
 
 @given(data=st.data())
@@ -234,10 +227,7 @@ def test_sub_workflows_travel_with_the_main_one():
         ({f"{n}.txt": "" for n in range(1001)}, "more than 1,000 files"),
         ({"MANIFEST.yml": "main: ["}, "MANIFEST.yml"),
         ({"MANIFEST.yml": "{}", "w.yaml": "{schema_version: 2.0.0, nodes: []}"}, "schema 2.0.0"),
-        (
-            {"MANIFEST.yml": "{}", "w.yaml": "{schema_version: 1, nodes: [{id: 7, type: code}]}"},
-            "node 7: the field 'code'",
-        ),
+        ({"MANIFEST.yml": "{}", "w.yaml": "{schema_version: 1, nodes: [{id: 7}]}"}, "field 'type'"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

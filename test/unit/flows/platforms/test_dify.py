@@ -180,3 +180,49 @@ def test_a_malformed_node_is_reported_and_kept():
 def test_a_mode_that_is_not_a_flows_is_refused(mode):
     with pytest.raises(InputError, match=rf"app\.mode is '{mode}'"):
         dify.read_dify(WHOLE | {"app": WHOLE["app"] | {"mode": mode}}, "app.yml")
+
+
+def test_the_start_node_passes_on_system_variables():
+    data = json.loads(json.dumps(WHOLE))
+    kinds = {one["data"]["type"]: one for one in records(data).values()}
+    sorter = kinds["question-classifier"]
+    sorter["data"]["query_variable_selector"] = [kinds["start"]["id"], "sys.user_id"]
+    reading = reread(data)
+    assert (str(reading.flow.node(sorter["id"]).query), reading.findings()) == ("sys.user_id", [])
+    assert dify.write_dify(reading.flow) == data
+
+
+def test_what_a_setting_no_longer_uses_is_kept_and_not_checked():
+    data = json.loads(json.dumps(WHOLE))
+    stale = {"text": "{{#gone.text#}}", "edition_type": "jinja2", "jinja2_text": "Be brief."}
+    records(data)["sum"]["data"]["prompt_template"][0] |= stale
+    kinds = {one["data"]["type"]: one["data"] for one in records(data).values()}
+    stale = {"operation": "clear", "input_type": "variable", "value": ["gone", "text"]}
+    kinds["assigner"]["items"][0] |= stale
+    reading = reread(data)
+    assert (reading.findings(), dify.write_dify(reading.flow)) == ([], data)
+
+
+def test_a_variable_is_never_written_without_a_value():
+    kinds = {"secret": "", "number": 0, "boolean": False, "object": {}, "array[string]": []}
+    variables = {f"v{place}": {"type": kind} for place, kind in enumerate(kinds)}
+    data = dify.write_dify(flow_of(outputs={"r": "env.v0"}, environment=variables))
+    written = data["workflow"]["environment_variables"]
+    assert same([one["value"] for one in written], list(kinds.values()))
+    written[1]["value"] = None
+    reading = reread(data)
+    assert [one.message for one in reading.findings()] == [
+        "the environment variable v1 has no value"
+    ]
+    assert reading.repaired()[0].flow.environment["v1"].value == 0
+
+
+def test_a_flow_keeps_its_version_unless_another_is_asked_for():
+    def version(flow, asked=None):
+        return parse_yaml(render(flow, "dify", asked)[0].decode(), "new")["version"]
+
+    old = reread(WHOLE | {"version": "0.1.2"}).flow
+    assert [version(line(A)), version(old), version(old, "0.4.0")] == ["0.7.0", "0.1.2", "0.4.0"]
+    structured = line(A | {"output_schema": {"type": "object"}})
+    assert "no structured output" in render(structured, "dify", "0.1.5")[1][0]
+    assert "structured" not in str(render(structured, "dify", "0.4.0")[1])

@@ -76,7 +76,6 @@ def test_a_file_from_a_windows_editor_is_read(encoding):
         (b"trellis_flow: 1\nnodes: [{id: a, type: loop, count: many}]", "node a: count"),
         (b"trellis_flow: 1\nedges: [a to b]", r"edges\[0\] must read"),
         (b"kind: app\napp: {mode: workflow}", "no workflow.graph"),
-        (b"app: {mode: chat}\nmodel_config: {}", "with no workflow"),
         (b"workflow: {graph: {nodes: [{id: a}]}}", r"nodes\[0\] has no usable 'data'"),
         (b"kind: app\nx: !!python/object/apply:os.getcwd []", "line 2"),
         (b'{"nodes_info": [{"id": "1", "type": "sta', "cut short"),

@@ -8,6 +8,7 @@ from ...model.changes import FormatFault
 from ...model.values import PLACEHOLDER, Ref
 
 _QUOTED_ID = re.compile(r"""\{\{#\\?(['"])([\w-]+)\\?\1\.""")
+_MEMBERSHIP = {"is": "in", "is not": "not in"}
 _LIST_OPERATIONS = ("extract_by", "limit", "order_by", "filter_by")
 
 # For each type, its parameters: our setting, and the method of `Shapes` that reads it.
@@ -121,6 +122,9 @@ class Shapes:
         if ref is None:
             raise Unreadable("[variable, node]")
         proper = [".".join(ref.path), ref.node]
+        if ref.path[1:] and self.name not in ("cases", "url"):
+            # Only in those two does the benchmark's converter split a name at its dots.
+            self.format_fault(f"names the field {ref}", "take it out in a code node")
         if value != proper:
             self.format_fault(f"has {value!r:.60} for a reference", f"write {proper}")
         return ref
@@ -287,7 +291,15 @@ class Shapes:
             ref = self.as_ref(expected) if isinstance(expected, list) else None
             if isinstance(expected, str) or (ref and ref.node in self.ids):
                 expected = self.text(expected)
-            return [{"variable": self.ref(value[0]), "operator": value[1], "value": expected}]
+            variable, operator = self.ref(value[0]), value[1]
+            if variable.path[1:] and operator in _MEMBERSHIP:
+                # The benchmark's converter always compares a field with a list.
+                problem = (
+                    f"tests the field {variable} by {operator!r}, where only a list is compared"
+                )
+                self.format_fault(problem, f"use {_MEMBERSHIP[operator]!r}")
+                operator = _MEMBERSHIP[operator]
+            return [{"variable": variable, "operator": operator, "value": expected}]
         loose = next((i for i, part in enumerate(value) if not isinstance(part, list)), 0)
         if loose > 1:
             self.format_fault("has a condition with no brackets", "put it in a list of its own")

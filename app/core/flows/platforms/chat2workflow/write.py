@@ -30,8 +30,14 @@ def write_chat2workflow(flow: Flow) -> tuple[dict[str, Any], list[str]]:
         for name in ("description", "mode", "environment", "conversation", "carried")
         if getattr(flow, name) != getattr(Flow(), name)
     ]
-    echoes = read_chat2workflow(data, "the new file")[0].nodes
-    for original, node, echo in zip(flow.nodes, renamed.nodes, echoes, strict=False):
+    echoes, faults = read_chat2workflow(data, "the new file")
+    ids = {new: old for old, new in numbers.items()}
+    losses += (
+        f"node {ids.get(fault.where, fault.where)}: {fault.problem}; {fault.remedy}"
+        for fault in faults
+        if fault.severity == "error"
+    )
+    for original, node, echo in zip(flow.nodes, renamed.nodes, echoes.nodes, strict=False):
         if isinstance(echo, nodes.Unknown):
             losses.append(f"node {original.id}: {echo.problem}; written as it is")
         elif lost := [

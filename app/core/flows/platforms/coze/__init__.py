@@ -1,17 +1,22 @@
-"""Coze's files: the ZIP that its cloud imports, the YAML inside it, and Coze Studio's canvas."""
+"""Coze's files: its cloud's ZIP, the YAML or canvas inside it, and Coze Studio's JSON."""
 
-from .archive import read_zip, write_zip
-from .canvas import is_canvas, read_canvas
-from .read import approximations, is_document, read_document
-from .rules import findings
+from .archive import is_archive, read_zip, write_zip
+from .canvas import is_canvas, is_wrapped
+from .read import approximations, is_document, read_canvas, read_document
+from .rules import findings, in_its_terms
+from .studio import write_studio
 
 __all__ = [
     "approximations",
     "findings",
+    "in_its_terms",
+    "is_archive",
     "is_canvas",
     "is_document",
+    "is_wrapped",
     "read_canvas",
     "read_document",
     "read_zip",
+    "write_studio",
     "write_zip",
 ]

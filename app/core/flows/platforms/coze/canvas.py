@@ -1,12 +1,12 @@
-"""Coze Studio's canvas JSON, respelled as the YAML document so that one reader serves both."""
+"""Coze's canvas JSON, respelled as the YAML document so that one reader serves both."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
-from ...model.flow import Flow
-from .read import read_document
-from .values import Composite, Data, Link, damage, value_of
+from .values import Composite, Data, Link, Unmapped, damage, value_of
 
-_TYPES = {
+TYPES = {
     **{"1": "start", "2": "end", "3": "llm", "4": "plugin", "5": "code", "6": "knowledge"},
     **{"8": "condition", "9": "subflow", "12": "database", "13": "output", "15": "text"},
     **{"16": "image_generate", "18": "question", "19": "break", "20": "set_variable"},
@@ -15,58 +15,85 @@ _TYPES = {
     **{"42": "update_record", "43": "select_record", "44": "delete_record", "45": "http"},
     **{"46": "insert_record"},
 }
-_ASSISTED = {1: "file", 2: "image", 3: "doc", 8: "audio", 10: "video", 10000: "time"}
-_EDGE = {
+ASSISTED = {1: "file", 2: "image", 3: "doc", 8: "audio", 10: "video", 10000: "time"}
+EDGE = {
     "sourceNodeID": "source_node",
     "targetNodeID": "target_node",
     "sourcePortID": "source_port",
     "targetPortID": "target_port",
 }
+DESCRIBED = ("required", "description", "defaultValue")
+EXPORT, _CLIPBOARD = "coze-workflow-export-data", "coze-workflow-clipboard-data"
+
+
+def is_wrapped(data: Any) -> bool:
+    """Whether it is what Coze's editor saves or copies: a canvas under `json`."""
+    return isinstance(data, dict) and data.get("type") in (EXPORT, _CLIPBOARD)
 
 
 def is_canvas(data: Any) -> bool:
     if not isinstance(data, dict) or not isinstance(data.get("nodes"), list):
-        return False
+        return is_wrapped(data)
     return any(isinstance(n, dict) and str(n.get("type")).isdigit() for n in data["nodes"])
 
 
-def read_canvas(data: Data, source: str) -> Flow:
+def graph_of(canvas: Data, source: str) -> Data:
     with damage(source):
-        document = _graph(data["nodes"], data.get("edges"), source)
-    return read_document(document, source)
+        level = _parsed(canvas["json"]) if is_wrapped(canvas) else canvas
+        return _graph(level["nodes"], level.get("edges"), source)
 
 
 def _graph(nodes: list[Data], edges: list[Data] | None, source: str) -> Data:
-    return {
-        "nodes": [_record(node, source) for node in nodes],
-        "edges": [{_EDGE[k]: edge[k] for k in _EDGE if edge.get(k)} for edge in edges or ()],
-    }
-
-
-def _record(node: Data, source: str) -> Data:
-    with damage(f"{source}: node {node['id']}"):
-        data, place = node.get("data") or {}, node.get("meta") or {}
-        meta = data.get("nodeMeta") or {}
-        parameters = _shortened(data.get("inputs") or {})
-        if "inputParameters" in parameters:
-            parameters["node_inputs"] = parameters.pop("inputParameters")
-        if data.get("outputs"):
-            parameters["node_outputs"] = {
-                one["name"]: {"value": _slot(one["input"])} if one.get("input") else _slot(one)
-                for one in data["outputs"]
-            }
-        record = {
-            "id": str(node["id"]),
-            "type": _TYPES.get(str(node["type"]), str(node["type"])),
-            **{name: meta.get(name) for name in ("title", "icon", "description")},
-            "version": node.get("version") or data.get("version"),
-            "position": place.get("position"),
-            "canvas_position": place.get("canvasPosition"),
-            "size": data.get("size"),
-            "parameters": parameters,
-        }
+    records = []
+    for node in nodes:
         body = _graph(node["blocks"], node.get("edges"), source) if node.get("blocks") else {}
-    return {name: value for name, value in record.items() if value is not None} | body
+        with damage(f"{source}: node {node['id']}"):
+            records.append(record_of(node) | body)
+    links = [{EDGE[k]: edge[k] for k in EDGE if edge.get(k)} for edge in edges or ()]
+    return {"nodes": records, "edges": links}
+
+
+def record_of(node: Data) -> Data:
+    """A node of the canvas, without the nodes inside it."""
+    data, place = _parsed(node.get("data")) or {}, _mapping(node.get("meta"))
+    meta = _mapping(data.get("nodeMeta"))
+    parameters = {**_shortened(_parsed(data.get("inputs")) or {})}
+    if "inputParameters" in parameters:
+        parameters["node_inputs"] = parameters.pop("inputParameters")
+    if data.get("outputs"):
+        parameters["node_outputs"] = {
+            name: {"value": _slot(one["input"])} if _is_slot(one.get("input")) else _slot(one)
+            for name, one in _fields(data["outputs"]).items()
+        }
+    record = {
+        "id": str(node["id"]),
+        "type": TYPES.get(str(node["type"]), str(node["type"])),
+        **{name: meta.get(name) for name in ("title", "icon", "description")},
+        "version": node.get("version") or data.get("version"),
+        "position": place.get("position"),
+        "canvas_position": place.get("canvasPosition"),
+        "size": data.get("size"),
+        "parameters": parameters,
+    }
+    return {name: value for name, value in record.items() if value is not None}
+
+
+def _parsed(value: Any) -> Any:
+    """Coze keeps some mappings and lists as JSON text."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _mapping(value: Any) -> Data:
+    return found if isinstance(found := _parsed(value), dict) else {}
+
+
+def _fields(declared: Any) -> dict[str, Data]:
+    """Declared variables by name. A row that was left blank in the editor declares nothing."""
+    rows = ({"name": one} if isinstance(one, str) else one for one in _parsed(declared))
+    return {str(one["name"]): one for one in rows if one and one.get("name")}
 
 
 def _shortened(value: Any) -> Any:
@@ -85,23 +112,21 @@ def _is_slot(value: Any) -> bool:
 
 
 def _slot(variable: Data) -> Data:
-    value = value_of(variable)
+    value, given = value_of(variable), variable.get("value")
     if isinstance(value, Composite):
         return variable
     if isinstance(value, Link):
         origin = {"source": value.source} if value.source else {"ref_node": value.node}
         value = {"path": value.path, **origin}
-    else:
-        given = variable.get("value") or {}
+    elif isinstance(given, dict):
         if given.get("type") not in (None, "", "literal"):
-            raise ValueError(f"a value's type is {given['type']!r:.40}: not ref or literal")
+            raise Unmapped(f"a value's type is {given['type']!r:.40}: not ref or literal")
         value = given.get("content")
     slot: Data = {"type": variable.get("type")}
     if variable.get("assistType") and slot["type"] == "string":
-        slot["type"] = _ASSISTED.get(variable["assistType"], "file")
-    if isinstance(schema := variable.get("schema"), list):
-        slot["properties"] = {field["name"]: _slot(field) for field in schema}
+        slot["type"] = ASSISTED.get(variable["assistType"], "file")
+    if isinstance(schema := _parsed(variable.get("schema")), list):
+        slot["properties"] = {name: _slot(field) for name, field in _fields(schema).items()}
     elif schema:
-        slot["items"] = _slot(schema)
-    kept = {k: variable[k] for k in ("required", "description", "defaultValue") if variable.get(k)}
-    return slot | kept | {"value": value}
+        slot["items"] = _slot(schema if isinstance(schema, dict) else {"type": schema})
+    return slot | {k: variable[k] for k in DESCRIBED if variable.get(k)} | {"value": value}

@@ -37,6 +37,11 @@ Output = dict
 """
 
 
+def added_lines(code: str) -> int:
+    """How many lines the adapter has put above the author's own."""
+    return _ARGS.count("\n") if code.startswith(_ARGS) else 0
+
+
 def to_coze(code: str, language: str) -> str:
     python = language == "python3"
     if "coze_main" in code and _NOTE in code:
@@ -53,6 +58,8 @@ def from_coze(code: str, language: str, inputs: Iterable[str], outputs: Iterable
         own = code.removesuffix(_FOR_COZE[language])
         return re.sub(r"\b(def|function) flow_main\b", r"\1 main", own)
     inputs = list(inputs)
+    if not (_PYTHON_MAIN if language == "python3" else _SCRIPT_MAIN).search(code):
+        raise Unmapped("its code declares no function main")
     waits = re.search(r"\bawait\b", code) is not None
     prefix = "async " if waits else ""
     if language == "python3":

@@ -6,11 +6,12 @@ from typing import Any
 from ....common.errors import InputError
 from ...model.flow import Edge, Flow
 from ...model.nodes import FAIL_PORT, MAIN_PORT, Classifier, Node, Unknown
-from ...model.references import map_refs
-from .read_container import Frame, read_container
+from .canvas import graph_of
+from .picks import resolved
+from .read_container import Frame
 from .read_node import NodeReader
 from .read_state import ReadState
-from .values import CONTAINERS, DEFAULT_PORT, ERROR_PORT, KEY, Data, damage
+from .values import DEFAULT_PORT, ERROR_PORT, KEY, Data, damage
 
 SCHEMA_VERSION = "1.0.0"
 _NOT_STEPS = ("comment", "continue")
@@ -24,10 +25,22 @@ def read_document(document: Data, source: str) -> Flow:
     return read_with_notes(document, source)[0]
 
 
+def read_canvas(canvas: Data, source: str, head: Data | None = None) -> Flow:
+    """`head` is what a document states and a canvas does not: its name, id and mode."""
+    kept = {"canvas": canvas} | ({"head": head} if head else {})
+    flow = read_document((head or {}) | graph_of(canvas, source), source)
+    return flow.but(carried={KEY: kept})
+
+
 def carried_document(flow: Flow) -> Data | None:
-    kept = flow.carried.get(KEY)
-    document = kept.get("document") if isinstance(kept, dict) else None
-    return document if isinstance(document, dict) else None
+    """The document that a flow was read from. A canvas is carried as it came, and respelled."""
+    kept = flow.carried.get(KEY, {})
+    if isinstance(kept.get("document"), dict):
+        return kept["document"]
+    if not isinstance(kept.get("canvas"), dict):
+        return None
+    with damage("carried"):
+        return kept.get("head", {}) | graph_of(kept["canvas"], "carried")
 
 
 def approximations(flow: Flow) -> list[str]:
@@ -46,14 +59,14 @@ def read_with_notes(document: Data, source: str) -> tuple[Flow, ReadState]:
         graph.add(document, None)
         flow = Flow(
             name=str(document.get("name") or ""),
-            description=document.get("description") or "",
+            description=str(document.get("description") or ""),
             mode="chat" if graph.chat else "workflow",
             environment=reading.environment,
-            nodes=tuple(map_refs(node, reading.resolve) for node in graph.nodes),
+            nodes=tuple(graph.nodes),
             edges=tuple(graph.edges),
             carried={KEY: {"document": document}},
         )
-    return flow, reading
+        return resolved(flow, reading), reading
 
 
 class _Graph:
@@ -78,14 +91,8 @@ class _Graph:
             if record["type"] in _NOT_STEPS:
                 continue
             with damage(f"{self.source}: node {record['id']}"):
-                inner = (
-                    read_container(record, self.reading) if record["type"] in CONTAINERS else None
-                )
-                node = (
-                    inner.container
-                    if inner
-                    else NodeReader(record, self.reading, chat=self.chat).read()
-                )
+                read = NodeReader(record, self.reading, chat=self.chat).read()
+            inner, node = (read, read.container) if isinstance(read, Frame) else (None, read)
             words = {name: str(record.get(name) or "") for name in ("title", "description")}
             chain = [*self.reading.before.pop(node.id, []), node.but(**words)]
             self.nodes += [step.but(parent=parent) for step in chain]
@@ -96,7 +103,7 @@ class _Graph:
                 self.edges += inner.edges
                 self.add(record, inner)
         for link in level.get("edges") or ():
-            source, target = str(link["source_node"]), str(link["target_node"])
+            source, target = (str(link.get(end) or "") for end in ("source_node", "target_node"))
             port = _port(own.get(source), link.get("source_port"))
             if frame and source == parent:
                 source, port = frame.entry

@@ -8,9 +8,8 @@ from ...model.flow import Edge
 from ...model.parts import Assignment, Condition, IfCase, Variable
 from ...model.references import fresh_name
 from ...model.values import Ref, item_of
-from .read_node import data_type
 from .read_state import ReadState
-from .values import Data, Link, named, value_of
+from .values import Data, Link, data_type, named, value_of
 
 _MOST_ROUNDS = 100  # Dify's editor allows no more.
 
@@ -33,7 +32,8 @@ def read_container(record: Data, reading: ReadState) -> Frame:
     over_lists = record["type"] == "batch" or given.get("loopType", "array") == "array"
     lists = named(given.get("node_inputs")) if over_lists else {}
     state = named(given.get("variableParameters"))
-    outputs = {name: slot["value"] for name, slot in (given.get("node_outputs") or {}).items()}
+    declared = given.get("node_outputs") or {}
+    outputs = {name: slot["value"] for name, slot in declared.items() if slot.get("value")}
     jumps = any(node["type"] in ("break", "continue") for node in record.get("nodes") or ())
     if len(lists) == len(outputs) == 1 and not (state or jumps):
         [(item, items)], [(output, collected)] = lists.items(), outputs.items()
@@ -52,7 +52,7 @@ def read_container(record: Data, reading: ReadState) -> Frame:
     appends = []
     for name, slot in outputs.items():
         link = value_of(slot)
-        if isinstance(link, Link) and link.node == key and link.path in state:
+        if isinstance(link, Link) and link.node == key and link.path.split(".")[0] in state:
             reading.alias(key, name, link.path)
         else:
             variables[name] = Variable(type=data_type(reading.type_of(slot)), value=[])

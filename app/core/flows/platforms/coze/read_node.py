@@ -7,17 +7,20 @@ from typing import Any
 
 from ...model import nodes
 from ...model.parts import Assignment, Condition, IfCase, Input, Turn
-from ...model.references import fresh_name
-from ...model.values import ANY, FILE_KINDS, Ref, is_array, item_of
+from ...model.references import fresh_name, uses
+from ...model.values import ANY, FILE_KINDS, Ref, is_array
 from .code import from_coze
 from .http import read_http
+from .read_container import Frame, read_container
 from .read_state import ReadState
 from .values import (
     BRANCH_ON_ERROR,
+    CONTAINERS,
     DEFAULT_ON_ERROR,
     DEFAULT_PORT,
     ERROR_BODY,
     LANGUAGES,
+    MISSHAPEN,
     OPERATORS,
     OR,
     SUCCESS,
@@ -25,9 +28,13 @@ from .values import (
     Data,
     Link,
     Unmapped,
+    all_records,
     case_port,
+    data_type,
+    explain,
     links,
     named,
+    on_error,
     type_of,
     value_of,
 )
@@ -43,50 +50,73 @@ class NodeReader:
         self.record, self.reading, self.chat = record, reading, chat
         self.id = str(record["id"])
         self.given: Data = record.get("parameters") or {}
-        entries = self.given.get("node_inputs") or ()
-        self.inputs = named(entry for entry in entries if "name" in entry and "left" not in entry)
         declared = self.given.get("node_outputs") or {}
         self.outputs = {k: v or {} for k, v in declared.items() if k not in (SUCCESS, ERROR_BODY)}
+        self.inputs: dict[str, Data] = {}
 
-    def read(self) -> nodes.Node:
+    def read(self) -> nodes.Node | Frame:
+        """One node that cannot be converted does not stop the rest: it is kept whole."""
+        try:
+            self.inputs = named(self.given.get("node_inputs"))
+            if self.record["type"] in CONTAINERS:
+                return read_container(self.record, self.reading)
+            return self._converted()
+        except MISSHAPEN as error:
+            if not isinstance(error, Unmapped):
+                self.reading.misshapen[self.id] = explain(error)
+            self.reading.approximate(self.id, f"only Coze can run it, since {explain(error)}")
+            self.reading.forget(self.id)
+            return self._foreign()
+
+    def _converted(self) -> nodes.Node:
         kind = self.record["type"]
         reader: Callable[[], nodes.Node] | None = getattr(self, f"_read_{kind}", None)
-        try:
-            if reader is None:
-                raise Unmapped(f"it is a {kind} node")
-            if (self.given.get("batch") or {}).get("batchEnable"):
-                raise Unmapped("it is in batch mode")
-            if (self.id, SUCCESS) in self.reading.used and kind != "code":
-                raise Unmapped(f"a later node reads its {SUCCESS}")
-            node = reader()
-            self.reading.alias(self.id, f"{ERROR_BODY}.errorMessage", "error_message")
-            self.reading.alias(self.id, f"{ERROR_BODY}.errorCode", "error_type")
-        except Unmapped as reason:
-            self.reading.approximate(self.id, f"only Coze can run it, since {reason}")
-            self.reading.forget(self.id)
-            node = self._foreign()
+        if reader is None:
+            raise Unmapped(f"it is of the type {kind}")
+        if (self.given.get("batch") or {}).get("batchEnable"):
+            raise Unmapped("it is in batch mode")
+        if (self.id, SUCCESS) in self.reading.used and kind != "code":
+            raise Unmapped(f"a later node reads its {SUCCESS}")
+        node = reader()
+        self.reading.alias(self.id, f"{ERROR_BODY}.errorMessage", "error_message")
+        self.reading.alias(self.id, f"{ERROR_BODY}.errorCode", "error_type")
+        self._name_unused(node)
         return node.but(**self._error_handling(node))
 
+    def _name_unused(self, node: nodes.Node) -> None:
+        """A Flow's node holds only the references that it uses, and Coze's may list more."""
+        steps = [node, *self.reading.before.get(self.id, ())]
+        used = [f"{use.ref}." for step in steps for use in uses(step)]
+        for link in dict.fromkeys(links(self.given.get("node_inputs"))):
+            name = f"{link.node}.{link.path}"
+            if link.node and not any(one.startswith(f"{name}.") for one in used):
+                self.reading.approximate(self.id, f"its input {name} is unused, and is left out")
+
     def _foreign(self) -> nodes.Node:
-        """An Unknown with the node's references, for the checks. The rest stays in the document."""
+        """An Unknown with the node's inputs, for the checks. The rest stays in the document."""
+        values = {name: value_of(slot) for name, slot in self.inputs.items()}
         names = {link: name for name, slot in self.inputs.items() for link in links(slot)}
-        arguments: Data = {}
-        for link in links(self.given):
-            if link.node not in ("", self.id):
+        arguments = {k: v for k, v in values.items() if not isinstance(v, Link | Composite)}
+        own = {str(one["id"]) for one in all_records([self.record])}
+        for link in dict.fromkeys(links([self.given, self.record.get("nodes")])):
+            if (link.node or link.source) and link.node not in own:
                 name = fresh_name(names.get(link, link.path), set(arguments))
-                arguments[name] = Ref.of(f"{link.node}.{link.path}").placeholder
+                arguments[name] = self.reading.linked(self.id, link).placeholder
         outputs = {name: type_of(slot) for name, slot in self.outputs.items()}
         data = {"arguments": arguments, "gives": outputs}
-        return nodes.Unknown(id=self.id, type=f"coze-{self.record['type']}", data=data)
+        node = nodes.Unknown(id=self.id, type=f"coze-{self.record['type']}", data=data)
+        return (
+            node.but(on_error=nodes.FAIL_PORT) if on_error(self.given) == BRANCH_ON_ERROR else node
+        )
 
     def _error_handling(self, node: nodes.Node) -> Data:
-        setting = self.given.get("settingOnError") or {}
-        process = setting.get("processType") or (DEFAULT_ON_ERROR if setting.get("switch") else 0)
+        process = on_error(self.given)
         if process == BRANCH_ON_ERROR:
             return {"on_error": "fail-branch"}
-        if process != DEFAULT_ON_ERROR or isinstance(node, nodes.Unknown):
+        if process != DEFAULT_ON_ERROR:
             return {}
-        values, kinds, defaults = json.loads(setting.get("dataOnErr") or "{}"), node.gives(), []
+        values = json.loads(self.given["settingOnError"].get("dataOnErr") or "{}")
+        kinds, defaults = node.gives(), []
         for name, value in values.items():
             ours = self.reading.resolve(Ref(self.id, (name,))).variable
             if kinds.get(ours) in ("string", "number", "object", "array[string]", "array[object]"):
@@ -116,13 +146,11 @@ class NodeReader:
     def _read_output(self) -> nodes.Node:
         if not self.chat:
             raise Unmapped("it sends a message from the middle of a workflow")
-        return nodes.Answer(
-            id=self.id, text=self._template(value_of(self.given.get("content", {})))
-        )
+        return nodes.Answer(id=self.id, text=self._template(value_of(self.given.get("content"))))
 
     def _read_llm(self) -> nodes.Node:
         settings = {name: value_of(slot) for name, slot in named(self.given["llmParam"]).items()}
-        if any(key.endswith("List") for part in _dicts(self.given.get("fcParam")) for key in part):
+        if _lists_skills(self.given.get("fcParam")):
             raise Unmapped("its model may call Coze's plugins, workflows or knowledge")
         prompts = (("system", settings.get("systemPrompt")), ("user", settings.get("prompt")))
         messages = [Turn(role=role, text=self._template(text)) for role, text in prompts if text]
@@ -174,7 +202,7 @@ class NodeReader:
         return nodes.IfElse(id=self.id, cases=tuple(cases))
 
     def _condition(self, test: Data) -> Condition:
-        left, right = test["left"]["input"], (test.get("right") or {}).get("input") or {}
+        left, right = _side(test["left"]), _side(test.get("right"))
         number, value = test["operator"], value_of(right)
         if number in (_IS_TRUE, _IS_FALSE):
             number, value = OPERATORS["is"], number == _IS_TRUE
@@ -198,7 +226,7 @@ class NodeReader:
             self.reading.alias(self.id, theirs, ours)
             if (self.id, theirs) in self.reading.used:
                 self.reading.approximate(self.id, f"its {theirs} is replaced by {ours}")
-        prompt = (self.given.get("llmParam") or {}).get("systemPrompt") or {}
+        prompt = named(self.given.get("llmParam")).get("systemPrompt")
         return nodes.Classifier(
             id=self.id,
             query=self.reading.ref(self.id, "query", self.inputs["query"]),
@@ -245,7 +273,7 @@ class NodeReader:
 
     def _read_set_variable(self) -> nodes.Node:
         def assignment(entry: Data) -> Assignment:
-            left, right = (entry[side].get("input", entry[side]) for side in ("left", "right"))
+            left, right = _side(entry["left"]), _side(entry["right"])
             target = self.reading.ref(self.id, "target", left)
             return Assignment(target=target, source=self.reading.ref(self.id, "value", right))
 
@@ -256,19 +284,19 @@ class NodeReader:
         return nodes.LoopEnd(id=self.id)
 
 
-def data_type(kind: str) -> str:
-    """The nearest type that code can return. To Coze's code, a file is its URL."""
-    if is_array(kind):
-        return "array[object]" if is_array(item_of(kind)) else f"array[{data_type(item_of(kind))}]"
-    return "string" if kind in (ANY, "file") else kind
+def _side(side: Any) -> Data:
+    """One side of a test or an assignment: a slot, which may be under `input`, or a constant."""
+    return side.get("input") or side if isinstance(side, dict) else {"value": side}
 
 
 def _data_type(slot: Data) -> str:
     return data_type(type_of(slot))
 
 
-def _dicts(value: Any) -> list[Data]:
-    return [{k: v for k, v in part.items() if v} for part in (value or {}).values() if part]
+def _lists_skills(skills: Any) -> bool:
+    """Whether a `pluginList` or the like, at any depth, has an entry. It may be JSON text."""
+    text = skills if isinstance(skills, str) else json.dumps(skills, default=str)
+    return re.search(r'List\\*"\s*:\s*\[\s*[^\]\s]', text) is not None
 
 
 def _json_schema(slot: Data) -> Data:

@@ -7,11 +7,24 @@ from typing import Any
 from ...model.nodes import Code, Node
 from ...model.parts import Variable
 from ...model.references import fresh_name
-from ...model.values import ANY, Ref
-from .values import Composite, Data, Link, Unmapped, all_records, links, type_of, value_of
+from ...model.values import ANY, Ref, is_array
+from .values import (
+    CONTAINERS,
+    Composite,
+    Data,
+    Link,
+    all_records,
+    data_type,
+    links,
+    named,
+    type_of,
+    value_of,
+)
 
 _TEMPLATE = re.compile(r"\{\{\s*(\w+)((?:\.\w+|\[\d+\])*)\s*\}\}")
+_INDEX = re.compile(r"\[(\d{1,9})\]")
 _BLOCK = "block_output_"
+_KINDS = {bool: "boolean", int: "number", float: "number", dict: "object", list: "array[object]"}
 
 
 class ReadState:
@@ -27,10 +40,17 @@ class ReadState:
         self.before: dict[str, list[Node]] = {}
         """Steps that were added, by the node that they must precede."""
         self.approximations: list[str] = []
+        self.owners: dict[str, str] = {}
+        """For each step that was added, Coze's node that it serves."""
+        self.misshapen: dict[str, str] = {}
+        """The nodes whose settings could not be read, with the reason."""
         self._ids = set(self.records)
 
     def new_id(self, node: str, purpose: str) -> str:
-        return fresh_name(f"{node}_{purpose}", self._ids)
+        owner = self.owners.get(node, node)
+        name = fresh_name(f"{owner}_{purpose}", self._ids)
+        self.owners[name] = owner
+        return name
 
     def alias(self, node: str, theirs: str, ours: str, *, owner: str = "") -> None:
         self.aliases[Ref.of(f"{node}.{theirs}")] = Ref.of(f"{owner or node}.{ours}")
@@ -54,32 +74,57 @@ class ReadState:
         link = value_of(slot)
         if ANY not in type_of(slot) or not isinstance(link, Link):
             return type_of(slot)
-        parameters = self.records.get(link.node, {}).get("parameters") or {}
-        found: Data = {"properties": parameters.get("node_outputs")}
-        for name in link.path.split("."):
-            found = (found.get("properties") or {}).get(name) or {}
-        return type_of(found if "type" in found else found.get("value") or {})
+        return type_of(self.follow(Ref(link.node, tuple(link.path.split("."))))[1])
+
+    def follow(self, ref: Ref) -> tuple[list[str | int], Data]:
+        """A reference's path, with an index wherever it enters a list, and the declaration that
+        it ends at. Coze takes a field of a list to be that of its first item."""
+        path: list[str | int] = []
+        found: Data = {"properties": self._declared(ref.node)}
+        for part in ref.path:
+            index = _INDEX.fullmatch(part) if path else None
+            if index or found.get("type") == "list":
+                path.append(int(index[1]) if index else 0)
+                found = _inside(found, "items")
+            if not index:
+                path.append(part)
+                found = _inside(_inside(found, "properties"), part)
+        return path, found
+
+    def _declared(self, node: str) -> Data:
+        record = self.records.get(node, {})
+        given = record.get("parameters") or {}
+        outputs = _inside(given, "node_outputs")
+        if record.get("type") not in CONTAINERS or node in self.misshapen:
+            return outputs
+        gathered = {name: _inside(slot, "value") for name, slot in outputs.items()}
+        items = {k: _inside(slot, "items") for k, slot in named(given.get("node_inputs")).items()}
+        return gathered | items | named(given.get("variableParameters"))
 
     def ref(self, node: str, name: str, slot: Data) -> Ref:
         """A Flow takes only references here, so a constant moves into the environment."""
         value = value_of(slot)
-        if isinstance(value, Link) and not value.source:
-            return Ref(value.node, tuple(value.path.split("."))) if value.node else Ref()
         if isinstance(value, Link):
-            variable, *fields = value.path.split(".")
-            if variable not in self.sources:
-                self.sources[variable] = value.source
-                kind = "object" if fields else type_of(slot).replace(ANY, "string")
-                self.environment[variable] = Variable(type=kind)
-                self.approximate(
-                    node, f"Coze's variable {variable} is env.{variable}, with no value"
-                )
-            return Ref("env", (variable, *fields))
+            if not (value.node or value.source):
+                self.approximate(node, f"its input {name} refers to nothing")
+            return self.linked(node, value, type_of(slot))
         if isinstance(value, Composite):
             return self._assembled(node, name, value)
-        variable = fresh_name(re.sub(r"\W", "_", f"{name[:16]}_{node[:8]}"), set(self.environment))
+        variable = re.sub(r"^\d|\W", "_", f"{name[:16]}_{node[:8]}", flags=re.A)
+        variable = fresh_name(variable, set(self.environment))
         self.environment[variable] = Variable(type=_constant_type(slot, value), value=value)
         return Ref("env", (variable,))
+
+    def linked(self, node: str, link: Link, kind: str = ANY) -> Ref:
+        """A variable of the app or the user becomes one of the environment."""
+        if not link.source:
+            return Ref(link.node, tuple(link.path.split("."))) if link.node else Ref()
+        variable, *fields = link.path.split(".")
+        if variable not in self.sources:
+            self.sources[variable] = link.source
+            self.environment[variable] = Variable(type="object" if fields else data_type(kind))
+            self.approximate(node, f"Coze's variable {variable} is env.{variable}, with no value")
+        return Ref("env", (variable, *fields))
 
     def refs(self, node: str, slots: dict[str, Data]) -> dict[str, Ref]:
         return {name: self.ref(node, name, slot) for name, slot in slots.items()}
@@ -89,22 +134,23 @@ class ReadState:
         if isinstance(value, Link | Composite):
             ref = self.ref(node, "value", slot)
             return ref.placeholder if ref else ""
+        if value is None:
+            return ""
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
     def template(self, node: str, text: str | None, inputs: dict[str, Data]) -> str:
         """Coze leaves a name that is not among the node's inputs as text, and so do we."""
 
         def replace(found: re.Match[str]) -> str:
-            name, fields = found[1], found[2]
+            name, fields = found[1], found[2].replace("[", ".[")
             if name not in inputs and not name.startswith(_BLOCK):
                 return found[0]
-            if "[" in fields:
-                raise Unmapped(f"{found[0]} picks an item of a list")
             if name not in inputs:
                 return Ref.of(name.removeprefix(_BLOCK) + fields).placeholder
             if not fields:
                 return self.text(node, inputs[name])
-            return Ref.of(f"{self.ref(node, name, inputs[name])}{fields}").placeholder
+            ref = self.ref(node, name, inputs[name])
+            return Ref.of(f"{ref}{fields}").placeholder if ref else ""
 
         return _TEMPLATE.sub(replace, text or "")
 
@@ -123,7 +169,14 @@ class ReadState:
         return Ref(step.id, ("value",))
 
 
+def _inside(holder: Any, key: str) -> Data:
+    found = holder.get(key) if isinstance(holder, dict) else None
+    return found if isinstance(found, dict) else {}
+
+
 def _constant_type(slot: Data, value: Any) -> str:
-    kinds: dict[type, str] = {bool: "boolean", int: "number", float: "number", dict: "object"}
-    declared = type_of(slot)
-    return kinds.get(type(value), "string") if declared in (ANY, "file") else declared
+    """Dify refuses a variable whose value is not of its type, so the value decides."""
+    declared = data_type(type_of(slot))
+    if value is None or (isinstance(value, list) and is_array(declared)):
+        return declared
+    return _KINDS.get(type(value), "string")

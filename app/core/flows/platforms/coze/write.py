@@ -32,7 +32,6 @@ from .write_state import QUERY, Inputs, WriteState
 
 _SCALE, _BODY_BELOW, _STEP = 1.6, 220, 480
 _VERSIONS = {"llm": "3", "code": "v2"}
-_UNCONFIRMED = ("set_variable", "continue")
 
 
 def write_document(flow: Flow) -> tuple[Data, list[str]]:
@@ -41,11 +40,6 @@ def write_document(flow: Flow) -> tuple[Data, list[str]]:
     writing = WriteState(flow, *read_with_notes(kept, "carried"))
     with damage(f"the flow {flow.name}".strip()):
         document = original(flow) or kept | _Document(writing).write()
-    for record in all_records(document["nodes"]):
-        if record["type"] in _UNCONFIRMED or str(record["type"]).isdigit():
-            writing.lose(
-                None, f"Coze's ZIP may have another name for the node type {record['type']}"
-            )
     platforms = {*flow.carried, *(key for node in flow.nodes for key in node.carried)}
     for platform in sorted(platforms - {KEY}):
         writing.lose(None, f"notes, positions and settings that only {platform} has are left out")

@@ -183,9 +183,10 @@ class NodeWriter:
             "prompt": literal("{{query}}"),
             "systemPrompt": literal(self.inputs.template(node.instruction)),
         }
+        kept = self.kept.get("llmParam")
         return {
             "intents": [{"name": self.inputs.template(name)} for name in names],
-            "llmParam": self.kept.get("llmParam", {}) | self._model(node) | prompts,
+            "llmParam": (kept if isinstance(kept, dict) else {}) | self._model(node) | prompts,
             "mode": self.kept.get("mode", "all"),
             "node_outputs": {"classificationId": typed("integer"), "reason": typed("string")},
         }

@@ -12,6 +12,7 @@ from ...model.scope import Scope
 from ...model.values import PLACEHOLDER, Ref
 from .read_state import ReadState
 from .values import END, ERROR_BODY, START, Data, typed
+from .write_slots import lengthened
 
 ITEM, QUERY = "input", "USER_INPUT"
 _OUTPUTS: dict[type[nodes.Node], dict[str, str]] = {
@@ -23,7 +24,7 @@ _OUTPUTS: dict[type[nodes.Node], dict[str, str]] = {
 _ON_ERROR = {"error_message": f"{ERROR_BODY}.errorMessage", "error_type": f"{ERROR_BODY}.errorCode"}
 _NOT_ON_COZE = {
     *("usage", "__usage", "__is_success", "__reason", "class_name", "class_id"),
-    *("selected_case_id", "answer"),
+    *("class_label", "selected_case_id", "answer"),
 }
 
 
@@ -95,18 +96,7 @@ class WriteState:
 
     def long_slot(self, ref: Ref) -> Data:
         """A value in the canvas's spelling, which some settings keep in the YAML."""
-        slot = self.slot(ref)
-        value = slot["value"]
-        if not isinstance(value, dict) or "path" not in value:
-            return literal(value, slot["type"])
-        content = {
-            "source": "block-output",
-            "blockID": value.get("ref_node", ""),
-            "name": value["path"],
-        }
-        if "source" in value:
-            content |= {"source": value["source"], "name": "", "path": value["path"].split(".")}
-        return {"type": slot["type"], "value": {"type": "ref", "content": content}}
+        return lengthened(self.slot(ref))
 
     def whole(self, node: nodes.Node, value: Any, kind: str = "string") -> Data:
         """A setting that is one reference or one constant, and cannot be a mixture."""

@@ -8,6 +8,7 @@ from ...model.changes import Repair
 from ...model.flow import Flow
 from ...model.nodes import Node, Unknown
 from ...model.references import rename, safe_ids, uses
+from ...model.values import empty_value
 from .carry import completed
 from .document import KEY, write_dify
 
@@ -66,6 +67,17 @@ def _gaps(flow: Flow) -> Iterator[tuple[Node, list[str]]]:
             yield node, [path.replace(".*", "") for path in lacking]
 
 
+def _valueless(flow: Flow) -> list[tuple[str, str]]:
+    """The section and name of each variable that the file gives no value."""
+    workflow = write_dify(flow.but(nodes=(), edges=()))["workflow"]
+    return [
+        (section, str(one["name"]))
+        for section in ("environment", "conversation")
+        for one in workflow.get(f"{section}_variables") or ()
+        if one.get("value") is None
+    ]
+
+
 def _unsafe(flow: Flow) -> dict[str, str]:
     new = safe_ids(flow)
     in_text = {use.ref.node for node in flow.nodes if new for use in uses(node) if use.in_text}
@@ -75,13 +87,30 @@ def _unsafe(flow: Flow) -> dict[str, str]:
 def audit(flow: Flow) -> list[Finding]:
     if KEY not in flow.carried:
         return []
-    return [
-        error("missing-field", node.id, f"Dify requires {', '.join(fields)}", "add it")
-        for node, fields in _gaps(flow)
-    ] + [
-        error("unsafe-id", old, "Dify leaves placeholders with this id as text", f"rename it {new}")
-        for old, new in _unsafe(flow).items()
-    ]
+    return (
+        [
+            error("missing-field", node.id, f"Dify requires {', '.join(fields)}", "add it")
+            for node, fields in _gaps(flow)
+        ]
+        + [
+            error(
+                "missing-field",
+                "flow",
+                f"the {section} variable {name} has no value",
+                "give it one",
+            )
+            for section, name in _valueless(flow)
+        ]
+        + [
+            error(
+                "unsafe-id",
+                old,
+                "Dify leaves placeholders with this id as text",
+                f"rename it {new}",
+            )
+            for old, new in _unsafe(flow).items()
+        ]
+    )
 
 
 def _filled(node: Node, fields: list[str]) -> Node:
@@ -97,4 +126,9 @@ def mend(flow: Flow) -> tuple[Flow, list[Repair]]:
     names = _unsafe(flow)
     changes = [Repair("missing-field", name, f"added {', '.join(gaps[name])}") for name in gaps]
     changes += [Repair("unsafe-id", old, f"renamed it {new}") for old, new in names.items()]
+    for section, name in _valueless(flow):
+        variables = getattr(flow, section)
+        filled = variables[name].model_copy(update={"value": empty_value(variables[name].type)})
+        flow = flow.but(**{section: variables | {name: filled}})
+        changes.append(Repair("missing-field", "flow", f"set {name} to {filled.value!r}"))
     return rename(flow.but(nodes=tuple(nodes)), names), changes

@@ -11,15 +11,15 @@ from ...model import nodes
 from ...model.flow import Edge, Flow
 from ...model.layout import Rect, layout
 from ...model.parts import Part, Variable
-from ...model.references import rename, safe_ids
+from ...model.references import map_refs, rename, safe_ids
 from ...model.scope import Scope
-from ...model.values import is_array
+from ...model.values import Ref, empty_value, is_array
 from .carry import Default, carry, restore
 from .plugins import DEFAULT_MODEL, RELEASES, binding_of, plugin_of
 from .read_node import Data, read_node, read_variables
+from .versions import DSL_VERSION, too_new
 from .write_node import stable_id, write_node
 
-DSL_VERSION = "0.4.0"
 KEY = "dify"
 _MODES = {"workflow": "workflow", "chat": "advanced-chat"}
 _OFF = {"enabled": False}
@@ -38,6 +38,10 @@ _FEATURES = {
 }
 
 
+class NotAFlow(InputError):
+    """A sound Dify app that is one prompt and its settings, with no workflow."""
+
+
 def is_dify(data: Any) -> bool:
     if not isinstance(data, dict):
         return False
@@ -52,10 +56,10 @@ def is_dify(data: Any) -> bool:
 def read_dify(data: Data, source: str) -> Flow:
     app = data["app"] if isinstance(data.get("app"), dict) else {}
     workflow = data.get("workflow")
-    if workflow is None and "model_config" in data:
-        raise InputError(
-            f"{source}: this Dify app is of mode {app.get('mode')!r}, with no workflow; "
-            "leave it out, since only workflows and chatflows have nodes"
+    if not workflow and app.get("mode") not in (None, *_MODES.values()):
+        raise NotAFlow(
+            f"{source}: this is a Dify app of mode {app['mode']!r:.40}, which has no workflow and "
+            "so is not a flow; give a workflow or a chatflow"
         )
     graph = workflow.get("graph") if isinstance(workflow, dict) else None
     if not isinstance(workflow, dict) or not isinstance(graph, dict):
@@ -92,7 +96,9 @@ def read_dify(data: Data, source: str) -> Flow:
 
     draft = _Draft(flow)
     shell = {**data, "workflow": {**workflow, "graph": {**graph, "nodes": [], "edges": []}}}
-    kept = {"file": carry(draft.shell(), shell), "notes": notes, "plugins": _plugins(flow)}
+    # Its version is kept even if it is the current one, which a later release will raise.
+    file = carry(draft.shell(), shell) | {key: data[key] for key in ("version",) if key in data}
+    kept = {"file": file, "notes": notes, "plugins": _plugins(flow)}
     return flow.but(
         nodes=tuple(
             _carrying(node, carry(draft.node(node), record))
@@ -126,14 +132,23 @@ def _read_nodes(records: list[Data]) -> tuple[nodes.Node, ...]:
     read = []
     for one in records:
         data = one["data"]
-        parent = one.get("parentId") or data.get("iteration_id") or data.get("loop_id") or ""
+        holders = (one.get("parentId"), *map(data.get, ("container_id", "iteration_id", "loop_id")))
+        parent = next(filter(None, holders), "")
         read.append(read_node(str(one["id"]), str(parent), data))
     markers = {node.parent: node.id for node in reversed(read) if isinstance(node, nodes.Marker)}
+    starts = {node.id for node in read if isinstance(node, nodes.Start)}
+
+    def direct(ref: Ref) -> Ref:
+        """A start node passes on `sys.query` and the like, each under its dotted name."""
+        owner, dot, name = ref.variable.partition(".")
+        is_passed_on = dot and ref.node in starts and owner in ("sys", "env", "conversation")
+        return Ref(owner, (name, *ref.path[1:])) if is_passed_on else ref
+
     return tuple(
         node.but(start="")
         if isinstance(node, nodes.Container) and markers.get(node.id) == node.start
         else node
-        for node in read
+        for node in (map_refs(one, direct) for one in read)
     )
 
 
@@ -156,8 +171,9 @@ def _kept(flow: Flow) -> _Kept:
         raise InputError("carried.flow.dify is damaged; remove it, or convert again") from error
 
 
-def write_dify(flow: Flow) -> Data:
-    """DSL data. A flow that did not come from Dify gets ids that are safe in placeholders."""
+def write_dify(flow: Flow, version: str | None = None) -> Data:
+    """DSL data, which states `version`, or else the version that the flow came in, or else the
+    current one. A flow that did not come from Dify gets ids that are safe in placeholders."""
     if KEY not in flow.carried:
         # An edge that stands twice means no more than once, and the engine refuses its id.
         edges = tuple({edge.key: edge for edge in flow.edges}.values())
@@ -166,6 +182,8 @@ def write_dify(flow: Flow) -> Data:
     draft = _Draft(flow)
     draft.make_room()
     data = restore(draft.shell(), kept.file)
+    if version:
+        data["version"] = version
     graph = data.setdefault("workflow", {}).setdefault("graph", {})
     graph["nodes"] = [restore(draft.node(node), node.carried.get(KEY)) for node in flow.nodes]
     graph["edges"] = [restore(draft.edge(edge), edge.carried.get(KEY)) for edge in flow.edges]
@@ -181,10 +199,10 @@ def write_dify(flow: Flow) -> Data:
     return data
 
 
-def losses(flow: Flow) -> list[str]:
+def losses(flow: Flow, version: str | None = None) -> list[str]:
     """What a Dify file cannot express of this flow, and the defaults that are chosen for it."""
     from_dify = KEY in flow.carried
-    found = []
+    found = list(too_new(flow, version or DSL_VERSION))
     for node in flow.nodes:
         if isinstance(node, nodes.Unknown):
             if not from_dify:
@@ -227,7 +245,8 @@ def _variables(variables: Mapping[str, Variable], prefix: str) -> list[Data] | D
             "name": name,
             "description": Default(""),
             "selector": Default([prefix, name]),
-            "value": one.value,
+            # Dify's importer refuses a null.
+            "value": Default(empty_value(one.type)) if one.value is None else one.value,
             "value_type": one.type,
         }
         for name, one in variables.items()

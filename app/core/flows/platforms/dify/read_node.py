@@ -22,6 +22,8 @@ INPUT_TYPES = {
     "file": "file",
     "file-list": "array[file]",
 }
+# After another operation is chosen, an assignment may keep the value that it had.
+_TAKE_A_VALUE = ("over-write", "set", "append", "extend", "+=", "-=", "*=", "/=")
 _OLD_TYPES = {"bool": "boolean", "select": "string", "integer": "number", "float": "number"}
 
 
@@ -106,19 +108,18 @@ def _prompted(data: Data) -> Data:
     }
 
 
+def _turn(one: Data) -> Data:
+    """A message in Jinja keeps the plain text that it had before, which is never sent."""
+    jinja = one.get("jinja2_text") or "" if one.get("edition_type") == "jinja2" else None
+    return {"role": one["role"], "text": "" if jinja else one.get("text") or "", "jinja": jinja}
+
+
 def _llm(data: Data) -> Data:
     prompt = data.get("prompt_template") or []
-    messages = [
-        {
-            "role": one["role"],
-            "text": one.get("text") or "",
-            "jinja": one.get("jinja2_text") or "" if one.get("edition_type") == "jinja2" else None,
-        }
-        for one in ([{**prompt, "role": "completion"}] if isinstance(prompt, dict) else prompt)
-    ]
+    turns = [{**prompt, "role": "completion"}] if isinstance(prompt, dict) else prompt
     structured = data.get("structured_output_enabled") or data.get("structured_output_switch_on")
     return _prompted(data) | {
-        "messages": messages,
+        "messages": list(map(_turn, turns)),
         "context": _selector(_if_enabled(data.get("context")).get("variable_selector")),
         "variables": _bound((data.get("prompt_config") or {}).get("jinja2_variables")),
         "output_schema": (data.get("structured_output") or {}).get("schema")
@@ -242,7 +243,9 @@ def _assigner(data: Data) -> Data:
             {
                 "target": _selector(one.get("variable_selector")),
                 "operation": one["operation"],
-                **_source_or_value(one.get("input_type"), one.get("value")),
+                **_source_or_value(
+                    one["operation"] in _TAKE_A_VALUE and one.get("input_type"), one.get("value")
+                ),
             }
             for one in data.get("items") or []
         ]

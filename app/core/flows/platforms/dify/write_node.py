@@ -7,7 +7,7 @@ from typing import Any
 from ...model import nodes
 from ...model.parts import Condition, Filter, Input, Turn
 from ...model.scope import Scope
-from ...model.values import ANY, FILE_KINDS, PLACEHOLDER, Ref, is_array, item_of
+from ...model.values import ANY, FILE_KINDS, PLACEHOLDER, Ref, empty_value, is_array, item_of
 from .carry import Default
 from .plugins import DEFAULT_MODEL, RELEASES, binding_of, plugin_of
 from .read_node import INPUT_TYPES, Data
@@ -207,7 +207,7 @@ def _prompted(node: nodes.Prompted) -> Data:
 def _message(one: Turn, identity: Default) -> Data:
     data = {"id": identity, "role": one.role, "text": one.text}
     if one.jinja is not None:
-        data |= {"edition_type": "jinja2", "jinja2_text": one.jinja}
+        data |= {"text": _optional(one.text), "edition_type": "jinja2", "jinja2_text": one.jinja}
     return data
 
 
@@ -306,7 +306,8 @@ def _container(node: nodes.Container, scope: Scope) -> Data:
                 "label": name,
                 "var_type": one.type,
                 "value_type": "variable" if one.source else "constant",
-                "value": one.source.parts or one.value,
+                "value": one.source.parts
+                or (Default(empty_value(one.type)) if one.value is None else one.value),
             }
             for name, one in node.variables.items()
         ]
