@@ -145,6 +145,12 @@ def test_a_node_that_cannot_be_read_is_kept_whole_and_named():
     assert written[1]["data"] == data["nodes"][1]["data"]
 
 
+def test_a_type_that_coze_lacks_is_reported_and_not_taken_for_a_file():
+    data = canvas(result=ref("out", "topic"))
+    data["nodes"][0]["data"]["outputs"][0]["type"] = "String"
+    assert [one.message for one in read(data).findings()] == ["the type of topic is 'String'"]
+
+
 def test_a_finding_is_at_cozes_own_node_and_line():
     lists = [ref("a", "books", **BOOKS), ref("b", "all", block="404", **BOOKS)]
     loop = node("3", "21", inputParameters=lists)

@@ -26,8 +26,14 @@ OPERATORS = {
     **{"empty": 9, "null": 9, "not exists": 9, "not empty": 10, "not null": 10, "exists": 10},
     **{">": 13, "≥": 14, "<": 15, "≤": 16},
 }
-_TYPES = {"integer": "number", "float": "number", "time": "string", "any": ANY, "unknown": ANY}
-_PLAIN = ("string", "boolean", "object")
+_FILES = (
+    *("image", "audio", "video", "doc", "code", "ppt", "txt", "excel", "zip", "svg", "voice"),
+    "default",
+)
+_TYPES = {
+    **{"integer": "number", "float": "number", "time": "string", "unknown": ANY},
+    **dict.fromkeys(_FILES, "file"),
+}
 
 
 class Unmapped(Exception):
@@ -123,7 +129,7 @@ def type_of(slot: Any) -> str:
         return f"array[{type_of(slot.get('items') or slot.get('schema'))}]"
     if not kind or not isinstance(kind, str):
         return ANY
-    return kind if kind in _PLAIN else _TYPES.get(kind, "file")
+    return _TYPES.get(kind, kind)
 
 
 def data_type(kind: str) -> str:
