@@ -17,6 +17,7 @@ DEVELOPMENT = (
     *("FormulaOCR", "StudyPlanner", "MeetingSummary"),
     *("DeepResearch", "Copywriting", "SciencePopularization", "PerformanceChart"),
     *("BookCharacter", "ExcelExtract", "ResumeScreening"),
+    *("ContractReview", "ErrorNotebook", "InvoiceParsing", "ExamQuestion"),
 )
 CASES = 3
 

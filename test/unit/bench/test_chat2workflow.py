@@ -241,7 +241,7 @@ def test_the_scorer_agrees_with_the_recorded_verdicts(shared_data):
     *exact, _ = recorded.agreement(folder / "outputs.jsonl", choose(tasks, "dev")).values()
     assert all(share.hits == share.total > 0 for share in exact)
     held_out = choose(tasks, "held-out")
-    assert len(held_out) == len(tasks) - len(DEVELOPMENT) == 14
+    assert len(held_out) == len(tasks) - len(DEVELOPMENT) == 10
     assert sum(len(task.keys) for task in held_out[:10]) == 29
 
 

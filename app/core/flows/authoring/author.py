@@ -253,7 +253,8 @@ def _guarded(filled: Filled, task: _Task) -> Filled:
         return filled
     draft = filled.draft
     repaired = static.repaired(draft.flow, _frozen(draft.flow, task))[0]
-    flow, notes = withheld(task.original, repaired, task.asked)
-    if notes:
-        return replace(filled, draft=replace(draft, flow=flow, notes=(*draft.notes, *notes)))
+    for version in (repaired, draft.flow):
+        flow, notes = withheld(task.original, version, task.asked)
+        if notes:
+            return replace(filled, draft=replace(draft, flow=flow, notes=(*draft.notes, *notes)))
     return filled

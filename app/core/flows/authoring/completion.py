@@ -42,6 +42,9 @@ def missing(request: str, signature: Signature, present: Collection[str]) -> lis
     is_linked = any(name.rpartition("_")[2] in ("url", "link") for name in signature.inputs)
     if is_linked and re.search(r"(?i)page\b|\b(site|website|content|fetch|retriev)|网页", request):
         wanted.append("http-request")  # A model cannot open a link.
+    has_files = {"documents", "images"} & {*signature.inputs.values()}
+    if has_files and re.search(r"(?i)\b(each|every|batch)\b|每", request):
+        wanted.append("iteration")
     if "image" in signature.outputs.values() and re.search("(?i)mermaid", request):
         wanted = [*(kind for kind in wanted if kind != "text2image"), "mermaid-converter"]
     return [kind for kind in dict.fromkeys(wanted) if kind not in present]

@@ -14,7 +14,7 @@ from .draft_editor import INPUTS, DraftEditor
 from .filling import brief_for, errors_of
 from .library import signature_of
 from .outline import body, downstream
-from .plan import PlanStep
+from .plan import EXPORTS, PlanStep
 from .signature import Signature
 
 _PLACES = ("position", "positionAbsolute")
@@ -184,6 +184,8 @@ def apply_edits(editor: DraftEditor, edits: Sequence[Edit], signature: Signature
         if not isinstance(edit, RemoveStep) or edit.step in editor.scope.nodes:
             edit.apply(editor)
     _set_inputs(editor, before, signature)
+    if all(isinstance(editor[name], nodes.FileMaker) for name in {*editor.scope.nodes} - old):
+        _convert_outputs(editor, before, signature, {*editor.scope.nodes} - old)
     _set_outputs(editor, before, signature, {*editor.scope.nodes} - old)
     for name, problem in errors_of(editor.flow).items():
         if name in old and name not in broken and name not in editor.briefs:
@@ -216,6 +218,29 @@ def _set_inputs(editor: DraftEditor, before: Signature, after: Signature) -> Non
             editor.swap(Ref(node.id, ("text",)), node.file)
             editor.bypass(node.id)
     editor.briefs[start.id] = Brief()
+
+
+def _convert_outputs(
+    editor: DraftEditor, before: Signature, after: Signature, new: set[str]
+) -> None:
+    """Save each output that has become a file of another format, in place of `new` exporters."""
+    kinds = {
+        n: k for n, k in after.outputs.items() if k in EXPORTS and before.outputs.get(n, k) != k
+    }
+    ends = [node for node in editor.flow.nodes if isinstance(node, nodes.End)]
+    is_all = after.outputs.keys() <= before.outputs.keys()
+    for name in new if kinds and is_all else ():
+        editor.bypass(name)
+    for end, name in ((end, name) for end in ends for name in kinds if name in end.outputs):
+        ref = end.outputs[name]
+        if isinstance(source := editor.scope.nodes.get(ref.node), nodes.MarkdownExporter):
+            editor.put(source.but(format=kinds[name], description=f"Save as {kinds[name]}"))
+        elif before.outputs[name] == "text":
+            saver = editor.add_before(end.id, "markdown-exporter", f"{name}_file", f"Save {name}")
+            editor.put(editor[saver].but(markdown=ref.placeholder, format=kinds[name]))
+            del editor.briefs[saver]
+            outputs = editor.flow.node(end.id).model_dump()["outputs"] | {name: f"{saver}.files"}
+            editor.put(end.but(outputs={key: Ref.of(one) for key, one in outputs.items()}))
 
 
 def _set_outputs(editor: DraftEditor, before: Signature, after: Signature, added: set[str]) -> None:

@@ -102,7 +102,11 @@ class _FollowUp:
 
     @property
     def forks(self) -> list[str]:
-        return [kind for kind in keywords.asked_for(self.text) if kind in FORKS]
+        """The type of fork that a new branch is asked for with, if one is."""
+        named = [kind for kind in keywords.asked_for(self.text) if kind in FORKS]
+        # Where there are branches already, a change may only be speaking of those.
+        is_new = re.search(r"(?i)\b(add|new|another|extra|additional)\b|[增添]加|新增", self.text)
+        return [kind for kind in named if is_new or all(n.type != kind for n in self.live)]
 
     @property
     def live(self) -> list[nodes.Node]:
@@ -124,7 +128,9 @@ def _edits_to_offer(asked: _FollowUp, choices: StepChoices) -> set[str]:
         return kinds | {"branch"}
     if asked.is_batch:
         return kinds | {"repeat"} | ({"add"} if asked.has_new_output else set())
-    if choices.forks and keywords.CONDITION.search(asked.text):
+    if (choices.forks or any(node.group == "branch" for node in asked.live)) and (
+        asked.after.outputs == asked.before.outputs or keywords.CONDITION.search(asked.text)
+    ):
         kinds.add("branch")
     if asked.has_new_output:
         return kinds | {"add"}
@@ -181,7 +187,7 @@ def _with_outputs(made: list[edits.Edit], asked: _FollowUp) -> tuple[list[edits.
     """A new branch gives the flow's outputs, unless some are named for that branch alone."""
     before, after = asked.before.outputs, asked.after.outputs
     named = {name: one for name, one in mentions(asked.text).items() if name in after}
-    if not any(isinstance(one, edits.AddBranch) for one in made):
+    if not (branches := [one for one in made if isinstance(one, edits.AddBranch)]):
         return made, asked.after
     is_own = after.keys() != before.keys() and any(
         keywords.CONDITION.search(one.lead) or re.search(r"(?i)\b(new|this) branch", one.lead)
@@ -190,7 +196,7 @@ def _with_outputs(made: list[edits.Edit], asked: _FollowUp) -> tuple[list[edits.
     if named and not is_own:
         return made, asked.after
     own = {name: after[name] for name in named}
-    made = [replace(e, outputs=own) if isinstance(e, edits.AddBranch) else e for e in made]
+    made = [replace(e, outputs=own) if e is branches[-1] else e for e in made]
     return made, replace(asked.after, outputs=before)
 
 
@@ -253,7 +259,8 @@ async def draft_change(
     drafts: list[Draft] = []
 
     def apply(reply: Any) -> None:
-        made = [_edit(one, ids, choices) for one in reply.edits]
+        distinct = {one.model_dump_json(): one for one in reply.edits}  # A small model repeats.
+        made = [_edit(one, ids, choices) for one in distinct.values()]
         if draft := _drafted(made, asked, is_small=asker.is_small):
             drafts.append(draft)
         elif not made and not faults and (asker.attempt or not asker.is_small):

@@ -20,7 +20,7 @@ def _any(pattern: str) -> re.Pattern[str]:
 _PICTURE = r"(?:image|picture|pic|illustration|poster|photo)s?"
 _MAKE = r"\b(?:draw|paint|plot|render|generat|creat|mak|produc)\w* (?:\w+ )?"
 _ADJECTIVES = r"(?:(?!(?:from|of|for|about|on|in|to|with|the|text)\b)[\w-]+ ){0,3}"
-_USING = r"\b(?:with|via|through|using|use|by|into) (?:an? |the )?"
+_USING = r"\b(?:with|via|through|using|use|apply|by|into) (?:an? |the )?"
 _EXACT_TEST = (
     r"\b(?:if|when|whether)\b[^.;]*\b(?:empty|blank|missing|(?:greater|more|less|fewer) than \d|"
     r"(?:exceeds|above|below|over|under) \d|extension)"
@@ -29,7 +29,7 @@ _EXACT_TEST = (
 _ASKED = {
     "iteration": _any(
         r"\b(iterate|iterating|loop|looping) (over|through)|\biteratively|\bone by one\b|"
-        rf"{_USING}iterat|\bone at a time\b|(^|, |\bthen )for (each|every)\b|"
+        rf"{_USING}iterat|\biterati\w+ process|\bone at a time\b|(^|, |\bthen )for (each|every)\b|"
         r"\b(each|every)\b[^.,]*\b(separately|individually)|\bin (bulk|batch(es)?)\b|"
         r"\bas a batch\b|\bbatch[- ](process|mode|\w+ate\b|\w+ation\b(?! number))|"
         r"逐[个一条章]|批量|迭代(处理|生成)"
@@ -37,6 +37,9 @@ _ASKED = {
     "if-else": _any(rf"{_EXACT_TEST}.*\b(otherwise|else|branch)"),
     "question-classifier": _any(
         r"\badd (an? |another |one |two )?(\w+ )?branch(es)?\b|\b(new|separate) branch|"
+        r"\b(own|different|corresponding|processing|other) branch(es)?\b(?! (of|office))|"
+        r"\b(results?|outputs?) (of|from) (\w+ ){0,2}branch|"
+        r"\b(on|to) (the )?([\w']+ )?intent\b(?! and)|"
         r"\b(detect|determin|identif|recogni|classif|distinguish|judg)\w* ([\w']+ ){0,3}intent|"
         r"(增加|添加|新增).{0,4}分支|(判断|识别).{0,4}意图"
     ),
@@ -230,6 +233,13 @@ def _phrase(mention: Mention) -> str:
 def file_kinds(text: str) -> list[str]:
     """The kinds of output file that a text speaks of."""
     return [k for k, pattern in _OUTPUT_KINDS.items() if k != "text" and pattern.search(text)]
+
+
+def converted_to(text: str) -> str:
+    """The kind of file in "into a PDF" or "as Word files", if there is one."""
+    phrases = re.findall(r"(?i)(?=(?:\b(?:into|to|as)|[为成]) ?((?:[\w.]+ ?){1,4}))", text)
+    kinds = (kind for one in phrases for kind in file_kinds(one) if kind != "image")
+    return next(kinds, "")
 
 
 def output_kind(text: str, name: str) -> str:

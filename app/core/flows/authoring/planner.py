@@ -8,12 +8,13 @@ from pydantic import BaseModel, Field
 
 from ...common.prompts import prompt
 from ...llm.model import Message
+from ...llm.structured import Unusable
 from ..retrieval.retriever import Retriever
 from . import keywords
 from .asking import Asker
 from .completion import completed, missing
 from .library import plan_of
-from .plan import Plan, PlanStep, walk
+from .plan import FORKS, Plan, PlanStep, walk
 from .signature import Signature
 from .step_choices import TOOL, StepChoices
 
@@ -76,7 +77,21 @@ async def plan_steps(
     hint = f"The request calls for: {', '.join(asked)}" if asked else ""
     messages.append(_question(request, signature, str(choices), hint, faults))
     reply_type: Any = _Steps
-    steps = choices.steps_of((await asker.ask(reply_type[choices.step_type()], messages)).steps)
+    plans: list[tuple[PlanStep, ...]] = []
+
+    def require_fork(reply: Any) -> None:
+        """Code can add any other step that the request names, but cannot make up branches."""
+        plans.append(choices.steps_of(reply.steps))
+        forks = [kind for kind in asked if kind in FORKS]
+        if forks and len(plans) == 1 and not any(step.branches for step in walk(plans[0])):
+            raise ValueError(f"the request calls for a {forks[0]}, with its branches")
+
+    try:
+        await asker.ask(reply_type[choices.step_type()], messages, require_fork)
+    except Unusable:
+        if not plans:
+            raise
+    steps = plans[-1]
     if not asker.is_small:
         return steps
     return completed(steps, missing(request, signature, {step.type for step in walk(steps)}))

@@ -23,7 +23,8 @@ async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
     is_checked = asker.is_small and keywords.is_readable(change)
     is_named = spelled_out(change) or any(_is_said(n, change) for n in (*now.inputs, *now.outputs))
     is_concerned = keywords.on("input", change) or keywords.on("output", change)
-    if is_checked and not (is_named or is_concerned or keywords.ADDS.search(change)):
+    is_hinted = keywords.ADDS.search(change) or keywords.converted_to(change)
+    if is_checked and not (is_named or is_concerned or is_hinted):
         return now
     messages = [
         Message("system", prompt(__file__, "resignature")),
@@ -139,10 +140,12 @@ def _unnamed_outputs(now: Kinds, read: Kinds, change: str) -> dict[str, str]:
         if keywords.ADDS.search(one) and not keywords.on("input", one)
     )
     added = {name: kind for name, kind in new.items() if _is_said(name, adding)}
-    for kind in keywords.file_kinds(said):
-        if kind not in (*now.values(), *added.values()) and kind in read.values():
-            name = next((name for name in new if new[name] == kind), "")
-            files = [one for one in now if now[one] in EXPORTS and kind in EXPORTS]
-            # A file in another format takes the old file's name, unless it is a further one.
-            added[files[0] if len(files) == 1 and not adding else name or f"{kind}_file"] = kind
-    return {**now, **added}
+    stated = (kind for kind in keywords.file_kinds(said) if kind in read.values())
+    kind = keywords.converted_to(change) or next(stated, "")
+    if not kind or kind in (*now.values(), *added.values()):
+        return {**now, **added}
+    # Files in another format keep their names, and so do texts that are now wanted only as files.
+    files = [name for name in now if now[name] in EXPORTS and kind in EXPORTS]
+    if converted := [] if adding else files or (list(now) if keywords.ONLY.search(said) else []):
+        return {**now, **dict.fromkeys(converted, kind)}
+    return {**now, **added, next((n for n in new if new[n] == kind), f"{kind}_file"): kind}

@@ -125,3 +125,12 @@ async def test_a_small_model_gets_a_document_only_if_the_request_speaks_of_one(w
     )
     model.small = True
     assert (await author(model).outline(f"Label {words}")).inputs == {"ticket": kind}
+
+
+async def test_a_small_model_that_leaves_out_a_named_fork_is_asked_once_more():
+    ways = [{"when": name, "steps": [step("llm", name)]} for name in "ab"]
+    forked = {"steps": [step("question-classifier", "fork", branches=ways)]}
+    model = writer(title=SIGNATURE, steps=[ONE_STEP, forked])
+    model.small = True
+    plan = await author(model).outline("Detect the reader's intent, and write a poem to suit")
+    assert [one.type for one in plan.steps] == ["question-classifier"]

@@ -45,3 +45,20 @@ async def test_the_variables_and_steps_that_are_named_are_made(model, change, ou
     assert (review.faults, review.unmet) == ((), [])
     assert (list(after.inputs), list(after.outputs)) == (["photo", "tone"], outputs)
     assert types <= {node.type for node in review.flow.nodes}
+
+
+async def test_outputs_that_become_files_keep_their_names_and_their_own_texts():
+    plan = Plan(
+        inputs={"topic": "text"},
+        steps=[step("llm", "quiz"), step("llm", "key")],
+        outputs={"quiz": "text", "key": "text"},
+    )
+    flow = (await author(writer()).new("Write a quiz", plan)).review.flow
+    changes = {"pdf": "Turn both into PDF files. Return only those.", "docx": "Switch to DOCX."}
+    for kind, change in changes.items():
+        flow = (await author(small(with_no_edit(0))).edit(flow, change)).review.flow
+        savers = {name: flow.node(ref.node) for name, ref in flow.node("end").outputs.items()}
+        assert {name: (one.format, one.markdown) for name, one in savers.items()} == {
+            name: (kind, f"{{{{#{name}.text#}}}}") for name in plan.outputs
+        }
+        assert len(flow.nodes) == 6
