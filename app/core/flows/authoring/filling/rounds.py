@@ -12,7 +12,7 @@ from ..draft_editor import DraftEditor
 from ..names import slug
 from ..outline import body
 from .prompted import with_variables
-from .variables import in_scope, used
+from .variables import in_scope, is_sure, used
 
 _EMPTY: dict[str, Any] = {"string": "", "number": 0, "boolean": False, "object": {}}
 
@@ -71,7 +71,7 @@ def _keepers(scope: Scope, loop: str) -> list[nodes.Assigner]:
 
 
 def _is_set(scope: Scope, ref: Ref, at: str) -> bool:
-    return scope.precedes(ref.node, at) and not scope.may_skip(ref.node, at)
+    return scope.precedes(ref.node, at) and is_sure(scope, ref.node, at)
 
 
 def _results(scope: Scope, loop: str) -> dict[str, Ref]:

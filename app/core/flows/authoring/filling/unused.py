@@ -6,7 +6,7 @@ from ...model.values import Ref
 from ..draft_editor import DraftEditor
 from ..outline import body
 from .prompted import with_variables
-from .variables import ScopeVariable, in_scope, is_result, used
+from .variables import ScopeVariable, in_scope, is_result, is_sure, used
 
 
 def connect_unused(editor: DraftEditor) -> None:
@@ -57,7 +57,7 @@ def _redirect_readers(editor: DraftEditor, name: str, order: list[str]) -> None:
     new = Ref(name, (given[0],))
     if any(ref.node == name for ref in used(scope)):
         return
-    later = [one for one in order if scope.precedes(name, one) and not scope.may_skip(name, one)]
+    later = [one for one in order if scope.precedes(name, one) and is_sure(scope, name, one)]
     alike = [one.ref for one in in_scope(scope, name) if one.type == scope.type_of(new)]
     for old in reversed(alike):
         readers = [one for one in later if any(use.ref == old for use in uses(editor[one]))]

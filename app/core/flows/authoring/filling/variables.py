@@ -80,12 +80,20 @@ def in_scope(scope: Scope, node_id: str) -> list[ScopeVariable]:
             ref,
             scope.type_of(ref),
             _about(scope, ref),
-            ref.node == "sys" or not scope.may_skip(ref.node, node_id),
+            ref.node == "sys" or is_sure(scope, ref.node, node_id),
             file_kind(scope, ref),
         )
         for ref in refs
         if SAFE_NAME.fullmatch(ref.variable) and ref.variable != NEXT
     ]
+
+
+def is_sure(scope: Scope, source: str, user: str) -> bool:
+    """Whether every run that reaches `user` has the results of `source`. A failed step has none."""
+    onward = (edge.target for edge in scope.outgoing[source] if edge.port == nodes.FAIL_PORT)
+    here = (user, *scope.containers(user))
+    may_fail = any(name in here or scope.precedes(name, user) for name in onward)
+    return not may_fail and not scope.may_skip(source, user)
 
 
 def _name(scope: Scope, ref: Ref, names: dict[str, str]) -> str:

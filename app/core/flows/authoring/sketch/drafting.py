@@ -1,8 +1,10 @@
 """A flowchart to a Draft: a node for each box, an edge for each arrow, and no settings yet."""
 
 from dataclasses import replace
+from itertools import combinations
 from pathlib import PurePath
 
+from ...model.editor import FlowEditor
 from ...model.flow import Edge, Flow
 from ...model.nodes import (
     CATALOGUE,
@@ -16,7 +18,7 @@ from ...model.nodes import (
 )
 from ...model.parts import IfCase
 from ...model.references import fresh_name
-from ...model.scope import is_entry
+from ...model.scope import Scope, is_entry
 from ...retrieval.retriever import Retriever
 from ..draft import Brief, Draft
 from ..names import slug
@@ -49,8 +51,10 @@ def draft_of(mermaid: str, retriever: Retriever, source: str) -> Draft:
 
 class _Drafter:
     def __init__(self, chart: Flowchart, retriever: Retriever, ours: bool) -> None:
-        self._chart, self._retriever, self._ours = chart, retriever, ours
+        self._chart, self._retriever = chart, retriever
         self._named = {name: named(box, any_type=ours) for name, box in chart.boxes.items()}
+        self._is_exact = ours or all(name and name.stated for name in self._named.values())
+        """A chart that states every type is a flow as it stands, loose paths and all."""
         self._notes = list(chart.notes)
         self._taken: set[str] = set()
         self._ids: dict[str, str] = {}
@@ -77,6 +81,8 @@ class _Drafter:
                 self._open_body(node)
         self._begin()
         self._finish()
+        if not self._is_exact:
+            self._join_ends()
         kinds = {node.type for node in self._nodes.values()}
         flow = Flow(
             name=self._chart.title or PurePath(self._chart.source).stem,
@@ -215,8 +221,9 @@ class _Drafter:
             self._edges[:0] = [Edge(source=start, target=node.id) for node in first]
             self._notes.append(f"the drawing has no start, so one is added before {_titles(first)}")
             return
-        if not self._ours:
-            self._merge([node for node in starts if node.type == "start"])
+        if not self._is_exact:
+            for other in [node for node in starts if node.type == "start"][1:]:
+                self._merge(starts[0], other, "a flow has one start")
             left = {edge.source for edge in self._edges}
             paths = [node for node in first if node.id in left or isinstance(node, Container)]
             self._edges += [Edge(source=starts[0].id, target=node.id) for node in paths]
@@ -224,13 +231,22 @@ class _Drafter:
         if stray := [node for node in self._loose("") if not is_entry(node)]:
             self._notes.append(f"no arrow leads to {_titles(stray)}")
 
-    def _merge(self, starts: list[Node]) -> None:
-        for other in starts[1:]:
-            del self._nodes[other.id], self._briefs[other.id]
-            moved = {"source": starts[0].id}
-            edges = (e.model_copy(update=moved) if e.source == other.id else e for e in self._edges)
-            self._edges = list({edge.key: edge for edge in edges}.values())
-            self._notes.append(f"a flow has one start, which stands for {_titles(starts)}")
+    def _merge(self, kept: Node, other: Node, why: str) -> None:
+        del self._nodes[other.id], self._briefs[other.id]
+        editor = FlowEditor(Flow(edges=tuple(self._edges)))
+        editor.reroute(lambda edge: edge.source == other.id, source=kept.id)
+        editor.reroute(lambda edge: edge.target == other.id, target=kept.id)
+        self._edges = list(editor.flow.edges)
+        self._notes.append(f"{why}, so {_titles([kept])} stands for {_titles([other])} too")
+
+    def _join_ends(self) -> None:
+        """Dify refuses two ends in one run if they share an output's name."""
+        ends = [node for node in self._nodes.values() if node.type == "end"]
+        for one, other in combinations(ends, 2):
+            scope = Scope(Flow(nodes=tuple(self._nodes.values()), edges=tuple(self._edges)))
+            if {one.id, other.id} <= scope.reachable and not scope.exclusive(one.id, other.id):
+                self._merge(one, other, "one run reaches both ends")
+                return self._join_ends()
 
     def _finish(self) -> None:
         """Every path gets an end, or its result would be lost."""
@@ -239,7 +255,7 @@ class _Drafter:
         steps = [n for n in self._nodes.values() if not n.parent and not n.kind.final]
         ports = [(n, port) for n in steps for port in n.ports() if (n.id, port) not in taken]
         if finals:
-            ports = [] if self._ours else [(n, port) for n, port in ports if n not in stray]
+            ports = [] if self._is_exact else [(n, port) for n, port in ports if n not in stray]
         if last := list({node.id: node for node, _ in ports}.values()):
             kind = "answer" if "answer" in finals else "end"
             end = self._add(kind, kind.title(), Brief(f"Give the result of {_titles(last)}"))

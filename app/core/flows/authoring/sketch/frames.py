@@ -42,7 +42,7 @@ def _dissolve(chart: Flowchart, frame: Box) -> None:
     ]
     if repetition(frame) and not any(held.keys() & set(group) for group in components(chart)):
         for box in (chart.boxes[name] for name in last):
-            if not ((name := named(box)) and name.type in ("end", "loop-end")):
+            if not ((called := named(box)) and called.type in ("end", "loop-end")):
                 chart.arrows += [Arrow(box.name, to, frame.words, line=frame.line) for to in first]
     for name in members:
         chart.boxes[name].frame = frame.frame

@@ -156,6 +156,8 @@ def test_every_path_begins_at_the_one_start_and_has_an_end():
         *("text -> fair", "text -> gather", "gather -> fair"),
         *("fair:1 -> end", "fair:2 -> apologize", "apologize -> end_2"),
     }
+    assert edges(drafted("Start --> Write --> Log & End")) >= {"write -> end", "log -> end"}
+    assert len(drafted('S["Go (start)"] --> L["Log (llm)"] & E["Stop (end)"]').flow.nodes) == 3
 
 
 def test_langgraphs_dotted_arrows_are_a_choice():

@@ -83,6 +83,12 @@ def test_an_error_that_goes_back_is_a_retry():
     assert edges >= {"http_request:fail-branch -> keep", "keep_2 -> leave", "repeat -> end"}
 
 
+async def test_a_step_that_failed_has_no_result_to_read_or_keep():
+    flow = await written("flowchart TD\nCall -->|error| Mend --> Call\nCall --> End")
+    readers = {n.id for n in flow.nodes if any(use.ref.node == "call" for use in uses(n))}
+    assert readers == {"keep_2"}
+
+
 @settings(max_examples=25)
 @given(SEEDS)
 def test_any_chart_gives_a_sound_flow_in_which_every_step_is_reached(seed):
