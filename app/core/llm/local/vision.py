@@ -1,12 +1,13 @@
-"""A small vision model on the CPU, through transformers. Needs the `vision` extra."""
+"""A small vision model in this process, through transformers. Needs the `vision` extra."""
 
 import asyncio
 import io
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from ...common.errors import InfrastructureError, InputError, MissingExtra, require
+from ...common.errors import InfrastructureError, InputError, require
 from ..dialect import conversation
 from ..model import Message, Model, NoVision, PromptTooLong, Reply, Request, Usage
 from .model import default_threads
@@ -14,6 +15,16 @@ from .model import default_threads
 # SmolVLM would enlarge every picture to 17 tiles, and each takes a CPU seconds.
 _TILES_A_SIDE = 2
 _STUCK_TOKENS = 48
+
+
+class NoVisionModel(Model):
+    """The vision role when no model fills it. A sketch is then read by OCR and geometry."""
+
+    name = "ocr"
+    local = True
+
+    async def complete(self, request: Request) -> Reply:
+        raise NoVision("OCR reads only flowcharts: name a vision model with --vision-model")
 
 
 class LocalVision(Model):
@@ -43,7 +54,7 @@ class LocalVision(Model):
 
     def _load(self) -> tuple[Any, Any]:
         with self._alone:
-            self._loaded = self._loaded or _load(self.name, self._announce)
+            self._loaded = self._loaded or load_vision(self.name, self._announce)
             return self._loaded
 
     def _generate(self, request: Request, abandoned: threading.Event) -> Reply:
@@ -53,7 +64,8 @@ class LocalVision(Model):
 
             torch.set_num_threads(self._threads)
             torch.manual_seed(request.sample)
-            inputs = _encode(processor, conversation(request, frozenset({"json_schema", "system"})))
+            inputs = encode(processor, conversation(request, frozenset({"json_schema", "system"})))
+            inputs = inputs.to(network.device, network.dtype)
             prompt = inputs["input_ids"].shape[1]
             room = getattr(network.config.get_text_config(), "max_position_embeddings", 1 << 20)
             if prompt >= room:
@@ -85,7 +97,7 @@ def is_stuck(tokens: list[int]) -> bool:
     return False
 
 
-def _encode(processor: Any, messages: list[Message]) -> Any:
+def encode(processor: Any, messages: list[Message]) -> Any:
     from PIL import Image
 
     def plain(text: str) -> str:
@@ -110,22 +122,20 @@ def _encode(processor: Any, messages: list[Message]) -> Any:
     return processor(text=text, images=[images] if images else None, return_tensors="pt")
 
 
-def _load(name: str, announce: Callable[[str], None]) -> tuple[Any, Any]:
+def load_vision(name: str, announce: Callable[[str], None]) -> tuple[Any, Any]:
     if name.lower().endswith(".gguf"):
         raise NoVision(
             f"{name}: a GGUF model reads only text here: serve it with its projector and give "
             "--vision-endpoint, or name a vision model on Hugging Face"
         )
-    try:
-        *_, torch, transformers = (
-            require(module, extra="vision")
-            for module in ("PIL", "torchvision", "torch", "transformers")
-        )
-    except MissingExtra as error:
-        raise MissingExtra(
-            "no server is set to read pictures: give --vision-endpoint URL and --vision-model "
-            f"NAME. To run a small vision model here instead, {error}"
-        ) from error
+    *_, torch, transformers = (
+        require(module, extra="vision")
+        for module in ("PIL", "torchvision", "torch", "transformers")
+    )
+    name = str(folder) if (folder := Path(name).expanduser()).is_dir() else name
+    # Most CPUs are many times slower in the 16 bits that the weights come in.
+    has_gpu = torch.cuda.is_available()
+    dtype = torch.bfloat16 if has_gpu and torch.cuda.is_bf16_supported() else torch.float32
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 
@@ -136,9 +146,8 @@ def _load(name: str, announce: Callable[[str], None]) -> tuple[Any, Any]:
             raise NoVision(f"{name} reads only text: name a vision model with --vision-model")
         return (
             transformers.AutoProcessor.from_pretrained(name, **options),
-            # Most CPUs are many times slower in the 16 bits that the weights come in.
             transformers.AutoModelForImageTextToText.from_pretrained(
-                name, dtype=torch.float32, use_safetensors=True, **options
+                name, dtype=dtype, use_safetensors=True, **options
             ),
         )
 
@@ -157,4 +166,4 @@ def _load(name: str, announce: Callable[[str], None]) -> tuple[Any, Any]:
         raise kind(f"cannot load the vision model {name}: {cause}") from error
     if tile := getattr(processor.image_processor, "max_image_size", None):
         processor.image_processor.size = {"longest_edge": _TILES_A_SIDE * tile["longest_edge"]}
-    return processor, network
+    return processor, network.to("cuda" if has_gpu else "cpu")
