@@ -108,25 +108,25 @@ def open_vision(
     """The model that reads pictures. Nothing is contacted or loaded until its first call.
 
     What `name` and `endpoint` leave out comes from the executor's `model` and `endpoints`, if it
-    is on a server. With no server at all, a small vision model runs in this process.
+    is on a server. With no server at all, or with the name `ocr`, there is no model.
     """
+    from .local.vision import LocalVision, NoVisionModel
+
     main_name, urls = _main(model, endpoints)
     executor = _choose(main_name, urls, "--model or LLM_NAME") if main_name else _Choice("", urls)
     name = (name or "").strip() or setting("LLM_VISION_NAME")
     own = _urls(endpoint, "--vision-endpoint") or _urls_in("LLM_VISION_ENDPOINT")
+    if name == NoVisionModel.name or not (name or own or executor.urls):
+        return NoVisionModel()
     if name or own:
         inherited = executor.name if executor.urls else None
         choice = _choose(name or inherited, own or urls, "--vision-model")
-    elif executor.urls:
-        choice = _choose(executor.name, executor.urls, "--model or LLM_NAME")
     else:
-        choice = _Choice(LOCAL_VISION_MODEL)
+        choice = _choose(executor.name, executor.urls, "--model or LLM_NAME")
     if choice.urls:
         keys = _keys("LLM_VISION", choice.urls) + _keys("LLM", executor.urls) + _openai_keys()
         chosen = [_key_for(url, keys) for url in choice.urls]
         return Reasoning(_remote(choice, chosen, _looks_small(choice), _effort(None)))
-
-    from .local.vision import LocalVision
 
     threads = int(_number("TRELLIS_THREADS", 0, least=0))
     vision = LocalVision(choice.name, threads=threads, announce=announce or (lambda _: None))

@@ -7,7 +7,7 @@ import os
 import pytest
 
 from app.core.llm.model import Message, NoVision, Picture, Request
-from app.core.llm.roles import open_vision
+from app.core.llm.roles import LOCAL_VISION_MODEL, open_vision
 
 pytestmark = pytest.mark.torch
 
@@ -27,7 +27,7 @@ async def test_it_reads_a_word_in_a_picture(monkeypatch):
     image.save(content := io.BytesIO(), "PNG")
     picture = Picture("image/png", content.getvalue())
     asked = Message("user", "What word does this <image> show?", (picture,))
-    model = open_vision()
+    model = open_vision(LOCAL_VISION_MODEL)
     reply = await model.complete(Request((asked,), max_tokens=16))
     assert "harbour" in reply.text.lower() and not reply.truncated and reply.usage.prompt > 64
     cut = await model.complete(Request((Message("user", "Tell a long story."),), max_tokens=2))

@@ -5,9 +5,9 @@ import pytest
 
 from app.core.common.errors import InfrastructureError, InputError
 from app.core.llm import sight
-from app.core.llm.local.vision import LocalVision, is_stuck
+from app.core.llm.local.vision import LocalVision, NoVisionModel, is_stuck
 from app.core.llm.model import BadReply, Message, NoVision, Picture, Request
-from app.core.llm.roles import LOCAL_VISION_MODEL, open_models, open_vision
+from app.core.llm.roles import open_models, open_vision
 from app.core.llm.tokens import ceiling
 from app.core.search.ledger import _key
 from support.fakes import scripted
@@ -125,11 +125,12 @@ async def test_the_vision_role_falls_back_on_the_executors_server(monkeypatch):
     assert (main.keys_seen, own.keys_seen) == ({"main-key"}, {None})
 
 
-def test_with_no_server_the_vision_model_is_local(monkeypatch):
-    model = open_vision(model="owner/text-model")
-    assert isinstance(model, LocalVision) and model.name == LOCAL_VISION_MODEL
+def test_with_no_server_there_is_no_vision_model_unless_one_is_named(monkeypatch):
+    assert isinstance(open_vision(model="owner/text-model"), NoVisionModel)
+    served = {"model": "text", "endpoints": ["http://localhost:1/v1"]}
+    assert isinstance(open_vision("ocr", **served), NoVisionModel)
     monkeypatch.setenv("LLM_VISION_NAME", "owner/eyes")
-    assert open_vision().name == "owner/eyes"
+    assert isinstance(model := open_vision(), LocalVision) and model.name == "owner/eyes"
     monkeypatch.delenv("LLM_VISION_NAME")
     with pytest.raises(InputError, match="needs a model's name"):
         open_vision(endpoint="http://localhost:1/v1")

@@ -1,4 +1,4 @@
-"""A user's picture, made fit for a vision model: upright, opaque and of a modest size."""
+"""A user's picture, made fit to be read: upright, opaque and of a modest size."""
 
 import io
 import warnings
@@ -24,20 +24,26 @@ def is_picture(path: Path, content: bytes) -> bool:
     return boxed or content.startswith(_SIGNATURES) or path.suffix.lower() in _SUFFIXES
 
 
-def prepare(content: bytes, source: str) -> Picture:
-    """The result has no metadata, so a photo's place and time reach no server."""
+def upright(content: bytes, source: str, longest: int) -> "Image":
+    """The picture in RGB, with no side above `longest`."""
     require("PIL", extra="sketch")
     from PIL import Image, ImageChops, ImageFilter
 
-    image = _opened(content, source)
+    image = _opened(content, source, longest)
     if min(image.size) < _SHORTEST:
         raise InputError(f"{source}: {image.width} by {image.height} pixels is too small to read")
     image = _opaque(image)
-    image.thumbnail((_LONGEST, _LONGEST), Image.Resampling.LANCZOS)
+    image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
     # Ink differs from what lies around it. Uneven light does not, and the blur takes out grain.
     near, around = (image.filter(ImageFilter.BoxBlur(radius)) for radius in (1, 8))
     if not any(ImageChops.difference(near, around).convert("L").histogram()[_FAINTEST_INK:]):
         raise InputError(f"{source}: the picture is blank")
+    return image
+
+
+def prepare(content: bytes, source: str) -> Picture:
+    """For a vision model. It has no metadata, so a photo's place and time reach no server."""
+    image = upright(content, source, _LONGEST)
     image.info.clear()
     image.save(lossless := io.BytesIO(), "PNG")
     if lossless.tell() <= _LARGEST_PNG:
@@ -46,7 +52,7 @@ def prepare(content: bytes, source: str) -> Picture:
     return Picture("image/jpeg", lossy.getvalue())
 
 
-def _opened(content: bytes, source: str) -> "Image":
+def _opened(content: bytes, source: str, longest: int) -> "Image":
     from PIL import Image, ImageOps
 
     Image.init()
@@ -55,7 +61,7 @@ def _opened(content: bytes, source: str) -> "Image":
             image = Image.open(
                 io.BytesIO(content), formats=[f for f in _FORMATS if f in Image.OPEN]
             )
-            image.draft(None, (_LONGEST, _LONGEST))
+            image.draft(None, (longest, longest))
             image.load()
             return ImageOps.exif_transpose(image)
     except Image.DecompressionBombError as error:

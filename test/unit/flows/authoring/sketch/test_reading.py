@@ -1,16 +1,17 @@
 import io
+import sys
 from random import Random
 
 import pytest
 from PIL import Image, ImageDraw
 
-from app.core.common.errors import InputError
+from app.core.common.errors import InputError, MissingExtra
 from app.core.flows.authoring.sketch import read_sketch
 from app.core.flows.authoring.sketch.chart import FROM_A_PICTURE
 from app.core.flows.authoring.sketch.mermaid import read_mermaid
 from app.core.flows.authoring.sketch.transcript import mermaid_of
 from app.core.llm.model import NoVision
-from app.core.llm.roles import LOCAL_VISION_MODEL, open_models
+from app.core.llm.roles import LOCAL_VISION_MODEL, open_models, open_vision
 from support.fakes import FunctionModel, scripted, text_of
 
 REPLY = "Start -> Summarize -> End"
@@ -124,6 +125,13 @@ async def test_a_model_without_vision(tmp_path):
     (path := tmp_path / "a.png").write_bytes(encoded(drawing()))
     with pytest.raises(NoVision, match=r"reads only text.*--vision-model"):
         await read_sketch(path, open_models().executor)
+
+
+async def test_with_no_reader_both_ways_to_get_one_are_told(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "cv2", None)
+    (path := tmp_path / "a.png").write_bytes(encoded(drawing()))
+    with pytest.raises(MissingExtra, match=r"(?s)--vision-endpoint.*'ocr' extra"):
+        await read_sketch(path, open_vision())
 
 
 def arrows(reply, cut=False):
