@@ -79,6 +79,7 @@ operators:
       retries: 1
       link: true
       labels: 15
+      talk: true
 
 experts:
   - profile:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import permutations
+from typing import Protocol
 
 from ..glossary.vocabulary import Entity, Hop, Vocabulary
 from ..questions.tree import Condition
@@ -18,6 +19,11 @@ from .value_index import ValueIndex
 LIKELY, SURE = 0.6, 0.75
 """Of a term's strength, or a mention's confidence."""
 _CERTAIN, _ANY_KIND, _MOST_KINDS = 0.9, 0.35, 15
+
+
+class _Placed(Protocol):
+    @property
+    def span(self) -> Span: ...
 
 
 @dataclass(frozen=True)
@@ -46,22 +52,22 @@ class ClueFinder:
         cues, numbers = find_cues(text), find_numbers(text)
         terms = _without_fragments(self.lexicon.terms(text), cues)
         properties = (x for x in terms if x.meaning.sense == "attribute" and x.strength >= SURE)
-        terms += self.degrees.terms(text, _places([*properties, *cues]))
-        names = find_names(text, self.values, _places(x for x in terms if x.strength >= LIKELY))
-        known = _places(x for x in terms if x.strength >= SURE)
-        known |= _places(x for x in names if x.confidence >= SURE)
-        taken = _places([*cues, *numbers])
+        terms += self.degrees.terms(text, places_of([*properties, *cues]))
+        names = find_names(text, self.values, places_of(x for x in terms if x.strength >= LIKELY))
+        known = places_of(x for x in terms if x.strength >= SURE)
+        known |= places_of(x for x in names if x.confidence >= SURE)
+        taken = places_of([*cues, *numbers])
         words = [at for at in text.content if at not in taken]
         unknown = [at for at in words if at not in known and text.words[at].isalpha()]
         if synonyms:
-            strange = {at for at in _places(names) if not is_english(text.words[at])}
+            strange = {at for at in places_of(names) if not is_english(text.words[at])}
             plain = [at for at in unknown if not (text.is_capitalized(at) or at in strange)]
             terms += self.lexicon.guesses(text, plain)
         owners = _near([*(x.owner for x in names), *map(owner_of, terms)], self.vocabulary)
         # The noun that is asked for may be one that nobody told us of.
         asked = next((at for at in words if at >= text.opening), 0) or -1
-        is_unknown = asked in unknown and asked not in _places([*terms, *names])
-        if asked in unknown and asked not in _places(x for x in terms if x.strength >= LIKELY):
+        is_unknown = asked in unknown and asked not in places_of([*terms, *names])
+        if asked in unknown and asked not in places_of(x for x in terms if x.strength >= LIKELY):
             kinds = [x for x in owners if isinstance(x, Entity)][:_MOST_KINDS]
             terms += [Term(Span.of(asked, asked + 1), Meaning("noun", x), _ANY_KIND) for x in kinds]
         return Clues(text, terms, *_values(text, names, numbers, owners), cues, is_unknown)
@@ -108,14 +114,14 @@ def _near(named: list[Owner], vocabulary: Vocabulary) -> list[Owner]:
     return [*(x for x in vocabulary.entities if x in near), *links]
 
 
-def _places(clues: Iterable[Term | Mention | Cue | Number]) -> set[int]:
+def places_of(clues: Iterable[_Placed]) -> set[int]:
     return {at for clue in clues for at in clue.span.places}
 
 
 def _without_fragments(terms: list[Term], cues: list[Cue]) -> list[Term]:
     """`customers` is not short for `customer ID`, nor `number of` for `phone number`."""
-    nouns = _places(x for x in terms if x.meaning.sense == "noun" and x.strength >= LIKELY)
-    taken = nouns | _places(cues)
+    nouns = places_of(x for x in terms if x.meaning.sense == "noun" and x.strength >= LIKELY)
+    taken = nouns | places_of(cues)
     return [
         x
         for x in terms
@@ -142,6 +148,23 @@ def _bearers_first(names: list[Mention]) -> list[Mention]:
     ]
 
 
+def used_in(clues: Clues, queries: Iterable[str]) -> list[Mention]:
+    """For each of the question's values that a query has, where that query looks for it."""
+    written = f" {' '.join(folded(' '.join(queries)))} "
+
+    def is_there(x: Mention) -> bool:
+        value = x.conditions[0].value
+        said = (x.attribute.name, value if isinstance(value, str) else "", x.owner.part.name)
+        return all(f" {' '.join(folded(text))} " in written for text in said if text)
+
+    found, taken = list[Mention](), set[int]()
+    for x in sorted(clues.mentions, key=lambda x: (-len(x.span.places), -x.confidence)):
+        if not x.attribute.is_number and taken.isdisjoint(x.span.places) and is_there(x):
+            found.append(x)
+            taken |= x.span.places
+    return sorted(found, key=lambda x: x.span.start)
+
+
 def left_out(clues: Clues, queries: Iterable[str]) -> list[Mention]:
     """The values that the question surely names, and that no query has in any of their readings."""
     written = {*folded(" ".join(queries))}
@@ -150,7 +173,7 @@ def left_out(clues: Clues, queries: Iterable[str]) -> list[Mention]:
         return not written.isdisjoint(folded(f"{x.conditions[0].value} {clues.text.shown(x.span)}"))
 
     names = [x for x in clues.mentions if isinstance(x.conditions[0].value, str)]
-    covered = _places(x for x in names if is_there(x))
+    covered = places_of(x for x in names if is_there(x))
     return [x for x in names if x.confidence >= _CERTAIN and covered.isdisjoint(x.span.places)]
 
 

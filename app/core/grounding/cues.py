@@ -31,6 +31,7 @@ _WORDS: dict[Kind, str] = {
     "beyond": (
         "percent(?:age)?s?|proportions?|fraction|ratio|median|differences?|divisible|compare\\w*"
         "|similar|only|except|excluding|neither|unless|why|paths?|second|third"
+        r"|ago|tomorrow|(?:this|next|past|(?<!the )last) (?:\w+ )?(?:day|week|month|quarter|year)s?"
         rf"|than(?! or | \W?(?:\d|{'|'.join(SPELT)}))"
         "|(?<!on )or(?! more| less| fewer| equal| later| earlier| above| below| higher| lower)"
     ),

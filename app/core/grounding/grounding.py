@@ -1,6 +1,7 @@
 """A graph with the indexes by which questions are read against it."""
 
 import threading
+from datetime import date
 from functools import lru_cache
 
 from ..glossary.vocabulary import Vocabulary
@@ -17,7 +18,7 @@ _KEPT = 256
 class Grounding:
     """Made once for a graph and a glossary, and shared by threads.
 
-    It keeps its latest results, since several hooks ask about one question.
+    It keeps its latest results for the day, since several hooks ask about one question.
     """
 
     def __init__(self, vocabulary: Vocabulary) -> None:
@@ -30,14 +31,14 @@ class Grounding:
         self._kept_proposals = lru_cache(_KEPT)(self._proposals)
 
     def clues(self, question: str, synonyms: bool = False) -> Clues:
-        return self._kept_clues(question, synonyms)
+        return self._kept_clues(question, synonyms, date.today())
 
     def proposals(self, question: str, synonyms: bool = False) -> list[Proposal]:
-        return self._kept_proposals(question, synonyms)
+        return self._kept_proposals(question, synonyms, date.today())
 
-    def _clues(self, question: str, synonyms: bool) -> Clues:
+    def _clues(self, question: str, synonyms: bool, _today: date) -> Clues:
         with self._lock:  # The encoder's vectors are then worked out once.
             return self._reader.find(question, synonyms)
 
-    def _proposals(self, question: str, synonyms: bool) -> list[Proposal]:
+    def _proposals(self, question: str, synonyms: bool, _today: date) -> list[Proposal]:
         return propose(self.clues(question, synonyms), self._sketcher, self.vocabulary.graph)

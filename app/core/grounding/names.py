@@ -157,7 +157,7 @@ def _is_long_enough(match: _Match, text: Text) -> bool:
 def _confidence(match: _Match, text: Text, schema_words: Collection[int]) -> float:
     """Zero where the words are more likely meant as words, or as the name of a stranger."""
     span, kind = match.span, match.stored.attribute.kind
-    words = [text.words[at] for at in sorted(span.places)]
+    words = text.words_of(span)
     telling = [at for at in span.places if text.words[at] not in FUNCTION_WORDS]
     is_quoted, is_english_alone = span in text.quotations, all(map(is_english, words))
     is_marked = is_quoted or any(map(text.is_capitalized, span.places))

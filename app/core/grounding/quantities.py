@@ -4,9 +4,10 @@ import calendar
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import cast
 
 from ..glossary.draft_properties import read_date
 from ..glossary.vocabulary import Attribute
@@ -29,6 +30,9 @@ _DATES = [
         rf"{_MONTH},? (?:of )?{_YEAR}",
     )
 ]
+_RELATIVE = re.compile(
+    r"\b(?:today|yesterday|(?:this|(?<!the )last) (?P<unit>month|year))\b", re.IGNORECASE
+)
 _NUMBER = re.compile(
     rf"(?<![\w:/.-])(?:(-?\d+(?:,\d{{3}})*(?:\.\d+)?)(s?)|({'|'.join(SPELT)}))(?!\w|[:/.-]\(?\d)",
     re.IGNORECASE,
@@ -70,7 +74,27 @@ def find_dates(text: Text, owners: Sequence[Owner]) -> list[Mention]:
             if period := _period(found.groupdict(), attribute):
                 taken |= dict.fromkeys(span.places, span)
                 mentions += _in_time(span, _operator(text, span), owner, attribute, period)
-    return mentions
+    return [*mentions, *_from_today(text, owners)]
+
+
+def _from_today(text: Text, owners: Sequence[Owner]) -> Iterator[Mention]:
+    """`yesterday`, `last year`. The graph need not have anything from then."""
+    for found in _RELATIVE.finditer(text.typed):
+        span, unit = text.span(*found.span()), cast(Unit, (found["unit"] or "day").lower())
+        period = _around(date.today(), unit)
+        if found[0].lower().startswith(("last", "yesterday")):
+            period = _around(period.start - timedelta(days=1), unit)
+        operator = _operator(text, span)
+        for owner, attribute in _attributes(owners, "date"):
+            for mention in _in_time(span, operator, owner, attribute, period):
+                yield replace(mention, confidence=0.9)
+        for owner, attribute in _attributes(owners, "year") if unit == "year" else ():
+            yield Mention(span, owner, (Condition(attribute, operator, period.start.year),), 0.8)
+
+
+def _around(day: date, unit: Unit) -> Period:
+    first = {"day": day, "month": day.replace(day=1), "year": day.replace(month=1, day=1)}
+    return Period(first[unit], unit)
 
 
 def _period(parts: dict[str, str], attribute: Attribute) -> Period | None:

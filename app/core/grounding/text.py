@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from ..glossary.english import PREPOSITIONS, lemmas
 
@@ -58,6 +60,12 @@ class Span:
     def of(cls, start: int, end: int) -> "Span":
         return cls(frozenset(range(start, end)))
 
+    @classmethod
+    def runs(cls, places: Iterable[int]) -> list["Span"]:
+        """One for each run of neighbouring places."""
+        groups = groupby(enumerate(sorted(places)), key=lambda pair: pair[1] - pair[0])
+        return [cls(frozenset(at for _, at in run)) for _, run in groups]
+
     @cached_property
     def start(self) -> int:
         return min(self.places)
@@ -110,6 +118,17 @@ class Text:
 
     def shown(self, span: Span) -> str:
         return self.typed[self._found[span.start].start() : self._found[span.end - 1].end()]
+
+    def words_of(self, span: Span) -> list[str]:
+        return [self.words[at] for at in sorted(span.places)]
+
+    def replacing(self, changes: Mapping[Span, str]) -> str:
+        """What was typed, with other text in the place of some words."""
+        typed = self.typed
+        for span in sorted(changes, key=lambda span: -span.start):
+            start, end = self._found[span.start].start(), self._found[span.end - 1].end()
+            typed = typed[:start] + changes[span] + typed[end:]
+        return typed
 
     def before(self, span: Span) -> str:
         return self.typed[: self._found[span.start].start()].casefold()

@@ -13,7 +13,7 @@ from ..techniques.base import Answering, Querying, Retry, Work
 from .answer import Output, Trace, TracedModel, TraceStep
 from .prompting import opening_messages
 from .replies import Call, Final, Query, is_blank, object_schema, parse_reply, reply_schema
-from .tools import Observation, result_text
+from .tools import Observation, output_of
 
 _TEMPERATURE = 0.7
 _SHOWN_CHARS = 4000
@@ -77,8 +77,8 @@ class _Conversation:
             if isinstance(seen, Final):
                 return Output(seen.text)
             if seen.result and not in_words:
-                last_rows = Output(result_text(seen.result), seen.result.rows, seen.result.columns)
-            if retry := self._review(seen, retries):
+                last_rows = output_of(seen.result)
+            if not seen.is_final and (retry := self._review(seen, retries)):
                 retries += 1
                 if retry.start_over and not has_result and not self.writes:
                     self._start_over()

@@ -7,7 +7,9 @@ from ...common.errors import InputError
 from ...llm.model import BadReply, Declined, Model
 from ..system import AgentSystem
 from ..techniques.base import Work
-from .answer import LEADER, Answer, Output, Trace, TracedModel
+from ..techniques.talking import talks
+from .answer import LEADER, Answer, LinkedValue, Output, Trace, TracedModel, Turn
+from .conversation import standing_alone
 from .leader import Assignment, assign
 from .operators import run_operator
 from .tools import Toolbox
@@ -29,11 +31,13 @@ class Runtime:
             await model.check()
         return self
 
-    async def ask(self, task: str, *, may_write: bool = False) -> Answer:
-        """Writes, where allowed, are rehearsed and rolled back."""
+    async def ask(
+        self, task: str, *, may_write: bool = False, history: Sequence[Turn] = ()
+    ) -> Answer:
+        """`history` holds the earlier turns. Writes, where allowed, are rolled back."""
         if not task.strip():
             raise InputError("the question is empty")
-        return await _TaskRun(self, may_write).answer(task)
+        return await _TaskRun(self, may_write).answer(task, history)
 
 
 class _TaskRun:
@@ -47,9 +51,18 @@ class _TaskRun:
         self.writes: list[str] = []
         self.experts: list[str] = []
         self.notes: list[str] = []
+        self.links: list[LinkedValue] = []
 
-    async def answer(self, task: str) -> Answer:
-        output = await self._run_experts(task)
+    async def answer(self, task: str, history: Sequence[Turn]) -> Answer:
+        leader = TracedModel(self.model, self.trace, LEADER)
+        try:
+            task = await standing_alone(task, history, self.system, self.toolbox, leader)
+            jobs = await assign(self.system, leader, task)
+        except BadReply as error:
+            output = Output(failure=str(error), operator=LEADER, declined=isinstance(error, Declined))
+        else:
+            output = await self._run_experts(jobs)
+        is_empty = output.status == "answered" and output.finds_nothing
         return Answer(
             output.text,
             output.rows,
@@ -63,18 +76,20 @@ class _TaskRun:
             tuple(self.trace.steps),
             output.declined,
             tuple(dict.fromkeys(self.notes)),
+            task,
+            "empty" if is_empty else output.status,
+            tuple(dict.fromkeys(self.links)),
+            output.choices,
+            output.truncated,
+            talks(self.system),
         )
 
-    async def _run_experts(self, task: str) -> Output:
-        try:
-            jobs = await assign(self.system, TracedModel(self.model, self.trace, LEADER), task)
-        except BadReply as error:
-            return Output(failure=str(error), operator=LEADER, declined=isinstance(error, Declined))
+    async def _run_experts(self, jobs: Sequence[Assignment]) -> Output:
         outputs: dict[int, Output] = {}
         for number, job in enumerate(jobs, start=1):
             inputs = {f"job {n} ({jobs[n - 1].task})": outputs[n].text for n in job.after}
             outputs[number] = await self._run_expert(job, inputs)
-            if outputs[number].failure:
+            if outputs[number].failure or outputs[number].status != "answered":
                 return outputs[number]
         consumed = {number for job in jobs for number in job.after}
         return _joined([output for number, output in outputs.items() if number not in consumed])
@@ -96,7 +111,8 @@ class _TaskRun:
             self.queries += output.queries
             self.writes += output.writes
             self.notes += output.notes
-            if output.failure:
+            self.links += output.links
+            if output.failure or output.status != "answered":
                 return output
         consumed = {earlier for listed in predecessors.values() for earlier in listed}
         return _joined([output for id, output in outputs.items() if id not in consumed])

@@ -22,6 +22,7 @@ from ...graphdb.diagnosis import diagnose
 from ...graphdb.schema import Schema
 from ...grounding.grounding import Grounding
 from ..system import ALGORITHM_TOOLS, CYPHER_TOOL, SCHEMA_TOOL, AgentSystem, Operator
+from .answer import Output
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Observation:
     """The Cypher that was run, if the call was a query."""
     notes: tuple[str, ...] = ()
     """For the person who asked, such as a name that was corrected."""
+    is_final: bool = False
+    """Whether a failure ends the try, as no retry could mend it."""
 
     @property
     def is_empty(self) -> bool:
@@ -205,6 +208,10 @@ class Toolbox:
 
 def _observed(result: Result) -> Observation:
     return Observation(result_text(result), result)
+
+
+def output_of(result: Result) -> Output:
+    return Output(result_text(result), result.rows, result.columns, truncated=result.truncated)
 
 
 def result_text(result: Result) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import atexit
 import threading
-from collections.abc import Collection, Coroutine
+from collections.abc import Collection, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
 from os import PathLike
@@ -18,7 +18,7 @@ from ...llm.model import Model
 from ...llm.roles import open_models
 from ..reader import read_system
 from ..system import AgentSystem
-from .answer import Answer
+from .answer import Answer, Turn
 from .external_tools import open_toolbox
 from .runner import Runtime
 
@@ -41,6 +41,12 @@ def load_workflow(
     """
     system = read_system(Path(path))
     return Workflow(system, graph, model, endpoint, allow_tools, glossary, strong_model)
+
+
+def _turns(history: Sequence[Answer | tuple[str, str]]) -> list[Turn]:
+    if not all(isinstance(x, Answer) or (isinstance(x, tuple | list) and len(x) == 2) for x in history):
+        raise InputError("the history is a list of earlier answers, or of (question, reply) pairs")
+    return [Turn(x.question, x.text) if isinstance(x, Answer) else Turn(*x) for x in history]
 
 
 class Workflow:
@@ -72,11 +78,14 @@ class Workflow:
             self.close()
             raise
 
-    def ask(self, question: str) -> Answer:
-        return self._wait(self._runtime.ask(question))
+    def ask(self, question: str, history: Sequence[Answer | tuple[str, str]] = ()) -> Answer:
+        """`history` holds the earlier answers of a conversation, or its questions with their
+        replies, oldest first. A follow-up is completed from them."""
+        return self._wait(self._runtime.ask(question, history=_turns(history)))
 
-    async def aask(self, question: str) -> Answer:
-        return await asyncio.wrap_future(self._submit(self._runtime.ask(question)))
+    async def aask(self, question: str, history: Sequence[Answer | tuple[str, str]] = ()) -> Answer:
+        asking = self._runtime.ask(question, history=_turns(history))
+        return await asyncio.wrap_future(self._submit(asking))
 
     def close(self) -> None:
         """Release what `load_workflow` opened. A graph or model that was passed in stays open."""

@@ -10,9 +10,11 @@ from .mending import Mending
 from .proposing import Proposing
 from .retries import Retries
 from .schema_choice import SchemaChoice
+from .talking import Talking
 from .voting import Voting
 
 TECHNIQUES: list[type[Technique]] = [
+    Talking,
     SchemaChoice,
     Examples,
     Banking,

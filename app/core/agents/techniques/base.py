@@ -35,10 +35,17 @@ class Work:
     """How many times this try has started over."""
     strong: Model | None = None
     """The user's stronger model, if they gave one."""
+    is_in_doubt: bool = False
+    """Whether the task speaks of something that the graph may not hold."""
 
     @property
     def queries_graph(self) -> bool:
         return self.toolbox.tools_of(self.system, self.operator).has_cypher
+
+    @property
+    def is_plain_question(self) -> bool:
+        """Whether it is a question for the graph, on which no other operator has worked."""
+        return self.queries_graph and self.writes is None and not self.inputs
 
     @property
     def grounding(self) -> Grounding:

@@ -10,16 +10,18 @@ from ...cypher.labels import Lookup, lookups
 from ...cypher.parser import try_parse
 from ...cypher.printer import show
 from ...cypher.spelling import literal, quote
+from ...dataset.render import render_value
 from ...glossary.vocabulary import Entity
 from ...graphdb.base import QueryError
-from ...grounding.clues import LIKELY, Clues, left_out
+from ...grounding.clues import LIKELY, Clues, left_out, used_in
 from ...grounding.grounding import Grounding
 from ...grounding.mention import Mention
 from ...grounding.names import values_meant
 from ...llm.model import Model
 from ...questions.expressions import holds
+from ...questions.tree import Period
 from ..expansion import EditKind, Scope, turning_on
-from ..runtime.answer import Output
+from ..runtime.answer import LinkedValue, Output
 from ..runtime.tools import Observation
 from ..system import AgentSystem
 from .base import Answering, Prompt, Querying, Retry, Technique, Work
@@ -34,9 +36,11 @@ class Linking(Technique):
     """Send a query back, once, if it leaves out a value that the task surely names."""
 
     async def answer(self, work: Work, model: Model, proceed: Answering) -> Output:
-        if self.link and work.queries_graph:
-            await work.read_task()
-        return await proceed(work, model)
+        if not (self.link and work.queries_graph):
+            return await proceed(work, model)
+        await work.read_task()
+        output, clues = await proceed(work, model), work.grounding.clues(work.task)
+        return replace(output, links=tuple(_linked(clues, x) for x in used_in(clues, output.queries)))
 
     def prompt(self, work: Work, prompt: Prompt) -> Prompt:
         if not (self.link and work.queries_graph):
@@ -84,6 +88,13 @@ def _lines(clues: Clues) -> Iterator[str]:
             yield f"- {clues.text.shown(span)}: {' or '.join(list(places)[:_MOST_PLACES])}"
 
 
+def _linked(clues: Clues, mention: Mention) -> LinkedValue:
+    typed, value = clues.text.shown(mention.span), mention.conditions[0].value
+    if isinstance(value, Period):
+        value = value.start.isoformat()[: {"year": 4, "month": 7, "day": 10}[value.unit]]
+    return LinkedValue(typed, mention.owner.part.name, mention.attribute.name, render_value(value))
+
+
 def _place(mention: Mention) -> str:
     owner, first = mention.owner, mention.conditions[0]
     brackets = "({})" if isinstance(owner, Entity) else "[{}]"
@@ -117,6 +128,12 @@ def snap(query: t.Query, grounding: Grounding) -> tuple[t.Query, list[str]]:
             case _:
                 notes.append(f"No {min(lookup.owners)} has the {lookup.key} {literal(text)}.")
     return query, list(dict.fromkeys(notes))
+
+
+def absent_texts(query: t.Query, grounding: Grounding) -> list[str]:
+    """The texts that a query looks for, and that nothing of that kind has."""
+    texts = ((x, x.literal.value) for x in lookups(query))
+    return [text for x, text in texts if isinstance(text, str) and _is_absent(x, grounding)]
 
 
 def _is_absent(lookup: Lookup, grounding: Grounding) -> bool:

@@ -19,7 +19,7 @@ from ...scoring.verdict import RIGHT, Attempt
 from ..edits import Configure, Edit
 from ..expansion import EditKind, Expansion, MaybeProposal, Scope, turning_on
 from ..runtime.answer import Output
-from ..runtime.tools import result_text
+from ..runtime.tools import output_of, result_text
 from ..system import AgentSystem, Operator
 from .base import Answering, Prompt, Technique, Work
 
@@ -42,12 +42,13 @@ class Proposing(Technique):
     """Let a sentence encoder guess at words that the glossary lacks."""
 
     async def answer(self, work: Work, model: Model, proceed: Answering) -> Output:
-        if not ((self.proposals or self.shortcut) and _is_plain_question(work)):
+        if not ((self.proposals or self.shortcut) and work.is_plain_question):
             return await proceed(work, model)
         found = await asyncio.to_thread(self._found, work)
         clues = work.grounding.clues(work.task, self.synonyms)
         chance = confidence(clues, found) * (work.operator.settings.output == "rows")
-        if self.shortcut and chance >= self.shortcut and (own := await _run(work, clues, found[0])):
+        is_sure = self.shortcut and chance >= self.shortcut and not work.is_in_doubt
+        if is_sure and (own := await _run(work, clues, found[0])):
             return own
         output = await proceed(work, model)
         has_nothing = (output.failure and not output.declined) or output.finds_nothing
@@ -56,7 +57,7 @@ class Proposing(Technique):
         return output
 
     def prompt(self, work: Work, prompt: Prompt) -> Prompt:
-        if not (self.proposals and _is_plain_question(work)) or work.restarts:
+        if not (self.proposals and work.is_plain_question) or work.restarts:
             return prompt
         queries = [proposal.cypher for proposal in self._found(work)[: self.proposals]]
         return prompt.noting(_HEADING, queries)
@@ -82,8 +83,8 @@ class Proposing(Technique):
         )
 
 
-def _is_plain_question(work: Work) -> bool:
-    return work.queries_graph and work.writes is None and not work.inputs
+def uses_synonyms(system: AgentSystem) -> bool:
+    return any(Proposing.of(operator).synonyms for operator in system.operators_with_cypher())
 
 
 async def _run(work: Work, clues: Clues, proposal: Proposal) -> Output | None:
@@ -91,7 +92,7 @@ async def _run(work: Work, clues: Clues, proposal: Proposal) -> Output | None:
     if not (result := seen.result) or seen.failed:
         return None
     notes = tuple(corrections(clues, proposal))
-    return Output(result_text(result), result.rows, result.columns, (seen.query,), notes=notes)
+    return replace(output_of(result), queries=(seen.query,), notes=notes)
 
 
 def shortcut_basis(system: AgentSystem) -> object:

@@ -11,7 +11,7 @@ from ....agents.system import AgentSystem
 from ....agents.techniques.proposing import shortcut_basis
 from ....dataset.model import Row
 from ....scoring.scorer import Scorer
-from ....scoring.verdict import Attempt, Unscored, Verdict
+from ....scoring.verdict import RIGHT, Attempt, Unscored, Verdict, wrong
 from ....search.problem import Outcome
 from .model import Trial
 
@@ -41,6 +41,8 @@ class LLMEvaluator(Evaluator):
             raise Unscored(answer.failure)
         if answer.failure:
             verdict = Verdict(0.0, answer.failure)
+        elif answer.status in ("ambiguous", "unanswerable", "chat") and not self.scorer:
+            verdict = wrong(f"it gave no answer: {answer.text}") if row.answerable else RIGHT
         else:
             scorer = Scorer(trial.models.judge, trial.toolbox.graph, self.scorer)
             verdict = await scorer.score(row, Attempt(answer.text, answer.rows, answer.writes))

@@ -49,7 +49,7 @@ def _has_new_settings(system: AgentSystem) -> bool:
 def _as_first_released(operator: Operator) -> Operator:
     """Without the settings that the shipped template has gained since."""
     stated = operator.settings.non_default()
-    kept = {name: value for name, value in stated.items() if name not in ("link", "labels")}
+    kept = {name: value for name, value in stated.items() if name not in ("link", "labels", "talk")}
     return replace(operator, settings=Settings(**kept))
 
 
