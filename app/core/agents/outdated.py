@@ -21,6 +21,11 @@ _NEGATION = re.compile(r"(?i)\b(?:no|not|never|avoid|instead|rather)\b|n't\b")
 
 
 def outdated(system: AgentSystem, schema: Schema) -> Iterator[Finding]:
+    for number, known in enumerate(system.confirmed):
+        if problems := diagnose(known.cypher, schema):
+            message = f"the query for {known.question!r} does not fit: {' '.join(problems)}"
+            place, fix = f"trellis.confirmed[{number}]", "correct its query, or delete it"
+            yield Finding("error", "example-outdated", place, message, fix)
     for position, operator in enumerate(system.operators):
         where = f"operators[{position}]"
         for number, example in enumerate(operator.examples):

@@ -1,7 +1,7 @@
 """Chat2Graph's YAML to an AgentSystem. Reading imports nothing and starts nothing."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -20,7 +20,7 @@ from . import instruction
 from .bank import Bank
 from .checks import require_sound
 from .settings import Settings
-from .system import Action, AgentSystem, Expert, Operator, Tool, fresh_id
+from .system import Action, AgentSystem, Confirmed, Expert, Operator, Tool, fresh_id
 
 FORMAT_VERSION = 2
 """Of what Trellis adds to the format, as `plugin.trellis_format`. Version 2 adds the top-level
@@ -113,11 +113,12 @@ class _Reader:
         leader = self.mapping(data.get("leader"), "leader")
         leader_actions = self.references("actions", leader.get("actions"), "leader.actions")
         extra = self.rest(data, "the top level", *_SECTIONS, "leader")
-        task, glossary, bank = "", None, None
+        task, glossary, bank, confirmed = "", None, None, tuple[Confirmed, ...]()
         # In version 1 this key was free for a user's own data, which is carried through.
         own = extra.get("trellis")
         if int(version) > 1 or (isinstance(own, dict) and own.keys() & _OWN_KEYS):
             task, glossary, bank = self.own_section(extra.pop("trellis", None))
+            confirmed = tuple(self.confirmed((own or {}).get("confirmed")))
         reasoner = self.mapping(data.get("reasoner"), "reasoner")
         kind = str(reasoner.get("type", "DUAL")).upper()
         if kind not in ("MONO", "DUAL"):
@@ -138,13 +139,15 @@ class _Reader:
             task,
             glossary,
             bank,
+            confirmed,
         )
 
     def own_section(self, value: object) -> tuple[str, Glossary | None, Bank | None]:
         section = self.mapping(value, "trellis")
-        if unknown := list(self.rest(section, "trellis", *_OWN_KEYS, "bank")):
+        if unknown := list(self.rest(section, "trellis", *_OWN_KEYS, "bank", "confirmed")):
             raise self.error(
-                "trellis", f"unknown key {unknown[0]!r}; it takes task, glossary and bank"
+                "trellis",
+                f"unknown key {unknown[0]!r}; it takes task, glossary, bank and confirmed",
             )
         task, glossary = self.text(section, "task", "trellis").strip(), section.get("glossary")
         if glossary is not None:
@@ -152,6 +155,13 @@ class _Reader:
         if (file := self.text(section, "bank", "trellis")) != Path(file).name:
             raise self.error("trellis.bank", "expected the name of a file beside the workflow")
         return task, glossary, Bank(file) if file else None
+
+    def confirmed(self, value: object) -> Iterator[Confirmed]:
+        for position, item in enumerate(self.sequence(value, "trellis.confirmed")):
+            entry = self.mapping(item, where := f"trellis.confirmed[{position}]")
+            yield Confirmed(
+                *(self.text(entry, x, where, required=True) for x in ("question", "cypher"))
+            )
 
     def tool(self, entry: dict[str, Any], where: str) -> Tool:
         return Tool(

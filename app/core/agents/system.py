@@ -61,6 +61,14 @@ class Example:
 
 
 @dataclass(frozen=True)
+class Confirmed:
+    """A question that a person confirmed or corrected, with its query."""
+
+    question: str
+    cypher: str
+
+
+@dataclass(frozen=True)
 class Operator:
     id: str
     instruction: str
@@ -125,6 +133,7 @@ class AgentSystem:
     glossary: Glossary | None = None
     """What people call the graph's parts. Operators read it with the schema."""
     bank: Bank | None = None
+    confirmed: tuple[Confirmed, ...] = ()
 
     def tool(self, id: str) -> Tool:
         return _find(self.tools, id, "tool")

@@ -1,5 +1,6 @@
 """An AgentSystem to Chat2Graph's YAML, with an anchor on every tool, action and operator."""
 
+from dataclasses import asdict
 from typing import Any
 
 import yaml
@@ -70,6 +71,8 @@ def dump_system(system: AgentSystem) -> str:
         own["glossary"] = glossary_data(system.glossary)
     if system.bank:
         own["bank"] = system.bank.file
+    if system.confirmed:
+        own["confirmed"] = [asdict(each) for each in system.confirmed]
     # The lowest version that holds it: a run knows its workflows by their text.
     stated = {name for operator in system.operators for name in operator.settings.non_default()}
     version = FORMAT_VERSION if own or stated.difference(VERSION_1) else 1

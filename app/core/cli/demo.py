@@ -36,7 +36,15 @@ def command(
     print_result(result, json, made_rows=True)
     question = misspelt_question(graph)
     answer = asyncio.run(ask(graph.parent, question, graph, models, ()))
-    note("\n  ".join([f"\nAsked: {question}", *answer.notes, answer.failure or answer.text]))
+    note(
+        "\n  ".join(
+            [
+                f"\nAsked: {question}",
+                *answer.notes,
+                answer.failure or answer.sentence or answer.text,
+            ]
+        )
+    )
     again = [
         "trellis",
         "ask",

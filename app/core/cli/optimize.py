@@ -22,6 +22,10 @@ def command(
     size: Annotated[int, Option(min=6, help="How many rows to make for --task.")] = 120,
     levels: o.Levels = None,
     questions: o.Questions = None,
+    feedback: Annotated[
+        Path | None,
+        Option(help="The log of `trellis serve`, or a dataset of corrections, to learn from."),
+    ] = None,
     strategy: Annotated[
         Literal["query", "non-query", "mixed"],
         Option(help="For --task: questions, write tasks or both."),
@@ -67,6 +71,7 @@ def command(
             size=size,
             levels=levels,
             questions=questions,
+            feedback=feedback,
             rounds=rounds if o.is_given(context, "rounds") else None,
             out=out,
             dataset=dataset,
@@ -88,4 +93,4 @@ def command(
     if isinstance(result, tuple):
         print_forecast(*result, made=dataset is None, json=json)
     else:
-        print_result(result, json, made_rows=dataset is None)
+        print_result(result, json, made_rows=dataset is None and feedback is None)

@@ -12,6 +12,8 @@ from ..search.options import Budget
 from ..store.records import Comparison, HeldOut
 from .output import emit_json, note, say, status, table
 
+_MOST_BROKEN = 5
+
 
 @contextmanager
 def progress_line(budget: Budget) -> Iterator[Callable[[Progress | str], None]]:
@@ -47,6 +49,10 @@ def print_result(result: OptimizationResult, json: bool, *, made_rows: bool = Fa
         return
     say(f"\n{result.test.verdict}")
     levels_table(result.test, "template", "winner")
+    for question in result.broken[:_MOST_BROKEN]:
+        say(f"It broke: {question}")
+    if result.broken[_MOST_BROKEN:]:
+        say(f"The report shows the other {len(result.broken) - _MOST_BROKEN} that it broke.")
     if made_rows:
         say("Trellis wrote these rows. People's questions may score lower: try `trellis eval`.")
     say(f"\nRound {result.best_round} won. {result.stop_detail} Spent: {spent(result.spend)}.")

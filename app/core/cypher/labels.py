@@ -61,6 +61,11 @@ class Labelling:
                     yield from (Read(self.of(part), entry.key) for entry in entries)
 
 
+def names_in(query: t.Query) -> set[str]:
+    """Every label, relationship type and property key."""
+    return {x.name for x in query.find(t.Label)} | {key for _, key in Labelling(query).reads()}
+
+
 class Lookup(NamedTuple):
     owners: Names
     key: str

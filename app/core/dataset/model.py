@@ -13,6 +13,8 @@ Level = Literal["L1", "L2", "L3", "L4"]
 TaskType = Literal["query", "non-query"]
 
 UNANSWERABLE = "The graph does not hold this information."
+FEEDBACK = "feedback"
+"""The `task_subtype` of a row that a person confirmed or corrected."""
 # Written only where they differ from these defaults, so that other rows are stored as before.
 _OPTIONAL = {"inputs": {}, "answerable": True, "tied": False}
 

@@ -4,14 +4,15 @@ import random
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import NamedTuple
 
 from ..common.errors import InputError
-from .model import Row
+from .model import FEEDBACK, Row
 
 SHARES = (0.4, 0.3, 0.3)
 MIN_QUESTIONS = 6
+_ENOUGH_FEEDBACK = 20
 
 
 class Splits(NamedTuple):
@@ -36,6 +37,17 @@ def split(rows: Sequence[Row], seed: int = 0) -> Splits:
     if all(len(part) >= size for part, size in zip(together, least, strict=True)):
         return together
     return _deal(questions, seed)
+
+
+def split_for_feedback(rows: Sequence[Row], seed: int, known: Collection[str]) -> Splits:
+    """As `split`, but feedback is too scarce to spend on validation. If there is enough, 30% of
+    it tests and the rest teaches. The template has been taught the `known` questions already."""
+    said = [row for row in rows if row.task_subtype == FEEDBACK]
+    train, validation, test = split([row for row in rows if row.task_subtype != FEEDBACK], seed)
+    new = [row for row in said if row.task not in known]
+    held = split(new, seed).test if len({*map(wording, new)}) >= _ENOUGH_FEEDBACK else []
+    taught = sorted((row for row in said if row not in held), key=lambda row: row.id)
+    return Splits([*train, *taught], validation, [*test, *held])
 
 
 def wording(task: str) -> str:

@@ -12,12 +12,13 @@ from ..glossary.english import PREPOSITIONS, stems
 from .clues import LIKELY, SURE, Clues, owner_of, places_of
 from .cues import FUNCTIONS
 from .gaps import strangers
-from .text import QUESTION_WORDS, Span, Text
+from .text import AUXILIARIES, QUESTION_WORDS, Span, Text
 
 _LEAD = re.compile(r"(?:(?:and|but|now|then|also|ok|okay|so|no|sorry|thanks|i mean|i meant)\b ?)*")
 _INSTEAD = re.compile(r"(?:what about|how about|what if|(?:do )?(?:the )?same(?: question)?)\b")
 _NARROWER = re.compile(r"(?:only|just)\b")
-_PLURAL = ("they", "them", "their", "those", "these")
+_PLURAL = ("they", "them", "their", "those", "these", "one")
+_POINTING = ("that", "this")
 _PRONOUNS = (*_PLURAL, "he", "him", "his", "she", "her", "it", "its")
 _POSSESSIVE = ("their", "his", "her", "its")
 _JOINING = ("and", "but", "that", "who", "whose", "which", "where", "when", "if")
@@ -28,6 +29,7 @@ _COMPARING = frozenset(
 )
 _LONGEST = 20
 """A longer message brings its own context."""
+_SHORT_LEAD = 2
 _SAME, _ALIKE, _ANY = 3, 2, 1
 
 
@@ -54,14 +56,14 @@ def is_follow_up(text: Text, clues: Clues | None) -> bool:
     subjects -= places_of(x for x in clues.mentions if x.confidence >= SURE)
     if asks:
         return start > 0 and not subjects
-    is_fragment = not subjects and bool(clues.mentions or clues.numbers or strangers(clues))
+    has_value = bool(clues.mentions or clues.numbers or strangers(clues))
+    is_fragment = not subjects and (has_value or len(text.words) == 1)
     return start > 0 or is_fragment or "instead" in text.words
 
 
 def with_parts_replaced(earlier: Clues, later: Clues) -> str | None:
-    """The earlier question with the follow-up's parts, if each clearly stands for one of its own."""
-    narrows = _NARROWER.match(" ".join(later.text.words[_lead(later.text) :]))
-    return None if narrows else _replaced(earlier, later, _ALIKE)
+    """The earlier question with the follow-up's parts, if each clearly replaces one of its own."""
+    return _replaced(earlier, later, _ALIKE)
 
 
 def guesses(earlier: Clues, later: Clues, reply: Clues) -> Iterator[str]:
@@ -69,16 +71,20 @@ def guesses(earlier: Clues, later: Clues, reply: Clues) -> Iterator[str]:
     text, start = later.text, _opening(later.text)
     at = _pronoun(text, later)
     if at is not None:
-        is_plural = text.words[at] in _PLURAL
-        names = [] if is_plural else [*_only_name(reply), *_only_name(earlier)]
+        is_vague = text.words[at] in _POINTING and at + 1 not in text.content  # `how many is that`
+        is_plural = text.words[at] in _PLURAL or is_vague
+        names = [] if text.words[at] == "one" else _only_name(reply)
+        names += [] if is_plural else _only_name(earlier)
         for meant in filter(None, (*names, _description(earlier))):
             yield _in_place_of_pronoun(later, at, meant)
+        return
     body = [x for x in range(start, len(text.words)) if text.words[x] not in _FILLER]
     tail = next((x for x in body if text.words[x] not in ("the", "those")), None)
     if tail is not None and _parts(later):
         added = text.shown(Span.of(tail, body[-1] + 1))
         yield f"{earlier.text.typed.rstrip(' ?.!')} {added}?"
-    if loosely := _replaced(earlier, later, _ANY):
+    is_added = {*text.words[start : start + 1]} & (PREPOSITIONS - {"for", *earlier.text.words})
+    if not is_added and (loosely := _replaced(earlier, later, _ANY)):
         yield loosely
 
 
@@ -101,13 +107,19 @@ def _pronoun(text: Text, clues: Clues | None) -> int | None:
     names |= {at for at in range(len(text.words)) if text.is_capitalized(at)}
     nouns = [x for x in clues.terms if x.meaning.sense in ("noun", "role")] if clues else []
     for at, word in enumerate(text.words):
-        is_pointing = word in ("that", "this") and text.words[at - 1] in (*PREPOSITIONS, "is")
-        if (word in _PRONOUNS or (at and is_pointing)) and at not in names:
+        last = text.words[at - 1] if at else ""
+        is_pronoun = word in _PRONOUNS and (word != "one" or last == "which")
+        is_pointing = word in _POINTING and last in (*PREPOSITIONS, "is")
+        if (is_pronoun or is_pointing) and at not in names:
             before = {*range(start, at)}
-            has_noun = bool(before & places_of(nouns) & {*text.content})
+            said = {x.span.end for x in nouns if x.span.start in before & {*text.content}}
+            # `the most cities they supply`, but not `which cities do they supply`
+            is_asked = said and text.words[at - 1] in (*AUXILIARIES, *PREPOSITIONS)
+            is_asked = is_asked and len(before & {*text.content}) <= _SHORT_LEAD
             is_clause = any(text.words[x] in _JOINING for x in before - {start})
-            is_defined = text.words[at + 1 : at + 2] in (["who"], ["that"], ["with"])
-            is_owned = has_noun and word in _POSSESSIVE
+            following = "".join(text.words[at + 1 : at + 2])
+            is_defined = following in ("who", "that", "with") or following.endswith("ing")
+            is_owned = said and (word in _POSSESSIVE or not is_asked)
             return None if before & names or is_clause or is_defined or is_owned else at
     return None
 
@@ -129,11 +141,13 @@ def _parts(clues: Clues) -> list[_Part]:
     for span in strangers(clues):
         note(span, ("name", _ANY), ("stranger", _ANY))
     values = {*kinds}
+    for term in (x for x in clues.terms if x.meaning.sense in _ENDS and x.is_whole):
+        note(term.span, ("superlative", _ALIKE))
     for cue in clues.cues:
         note(cue.span, ("function" if cue.kind in FUNCTIONS else _ENDS.get(cue.kind, cue), _ALIKE))
     for term in sorted(clues.terms, key=lambda x: (-len(x.span.places), -x.strength)):
         if term.strength >= SURE and term.span.places & {*clues.text.content}:
-            sense = _ENDS.get(term.meaning.sense, term.meaning.sense)
+            sense = term.meaning.sense
             note(term.span, ((sense, owner_of(term)), _SAME), (sense, _ALIKE))
     parts, taken = list[_Part](), set[int]()
     for span, found in kinds.items():
@@ -148,6 +162,8 @@ _ENDS = dict.fromkeys(("highest", "lowest", "latest", "earliest", "most", "least
 
 def _replaced(earlier: Clues, later: Clues, least: int) -> str | None:
     old, new, start = earlier.text, later.text, _opening(later.text)
+    if _NARROWER.match(" ".join(new.words[_lead(new) :])) or _pronoun(new, later) is not None:
+        return None
     parts = [part for part in _parts(later) if part.span.start >= start]
     if any(part.is_value for part in parts):  # `And for the Seafood category?`
         nouns = {x.owner for x in later.mentions}
@@ -169,7 +185,9 @@ def _replaced(earlier: Clues, later: Clues, least: int) -> str | None:
         free.remove(partner)
         own, other = _with_comparison(new, part), _with_comparison(old, partner)
         is_compared = own != part.span and other != partner.span
-        changes[other if is_compared else partner.span] = new.shown(own if is_compared else part.span)
+        changes[other if is_compared else partner.span] = new.shown(
+            own if is_compared else part.span
+        )
     return old.replacing(changes)
 
 
@@ -187,7 +205,9 @@ def _likeness(old: Text, one: _Part, new: Text, other: _Part, is_only: bool) -> 
 def _with_comparison(text: Text, part: _Part) -> Span:
     """`more than 5`, for the 5."""
     start = part.span.start
-    while start and part.is_value and "name" not in part.kinds and text.words[start - 1] in _COMPARING:
+    while (
+        start and part.is_value and "name" not in part.kinds and text.words[start - 1] in _COMPARING
+    ):
         start -= 1
     return Span.of(start, part.span.end) if start < part.span.start else part.span
 
@@ -222,10 +242,13 @@ def _description(clues: Clues) -> str:
 
 def _in_place_of_pronoun(clues: Clues, at: int, meant: str) -> str:
     text, end = clues.text, at + 1
-    if text.words[at] in (*_POSSESSIVE, "those", "these", "that", "this"):
-        named = places_of(x for x in clues.terms if x.meaning.sense in ("noun", "attribute"))
-        while end in named and end in text.content:
+    senses = {"noun", *["attribute"] * (text.words[at] in _POSSESSIVE)}
+    if text.words[at] in (*_POSSESSIVE, *_POINTING, "those", "these"):
+        named = places_of(x for x in clues.terms if x.meaning.sense in senses)
+        while end in text.content and (end in named or text.words[end] in ("number", "numbers")):
             end += 1
+    if text.words[at] == "one":
+        meant = f"of {meant}"
     if text.words[at] in _POSSESSIVE and end > at + 1:
         meant = f"the {text.shown(Span.of(at + 1, end))} of {meant}"
     changes = {Span.of(at, end): meant}

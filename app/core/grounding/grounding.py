@@ -1,13 +1,16 @@
 """A graph with the indexes by which questions are read against it."""
 
+import copy
 import threading
+from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import lru_cache
 
 from ..glossary.vocabulary import Vocabulary
 from .clues import ClueFinder, Clues
 from .degrees import Degrees
-from .lexicon import Lexicon
+from .lexicon import Lexicon, Wording
 from .proposals import Proposal, propose
 from .sketches import Sketcher
 from .value_index import ValueIndex
@@ -27,6 +30,16 @@ class Grounding:
         self._reader = ClueFinder(vocabulary, Lexicon(vocabulary), Degrees(vocabulary), self.values)
         self._sketcher = Sketcher(vocabulary)
         self._lock = threading.Lock()
+        self._forget()
+
+    def knowing(self, more: Sequence[Wording]) -> "Grounding":
+        """As if the glossary had these wordings too. It shares the index of values."""
+        other = copy.copy(self)
+        other._reader = replace(self._reader, lexicon=Lexicon(self.vocabulary, more))
+        other._forget()
+        return other
+
+    def _forget(self) -> None:
         self._kept_clues = lru_cache(_KEPT)(self._clues)
         self._kept_proposals = lru_cache(_KEPT)(self._proposals)
 

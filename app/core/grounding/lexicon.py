@@ -44,6 +44,12 @@ class Meaning:
 
 
 @dataclass(frozen=True)
+class Wording:
+    meaning: Meaning
+    text: str
+
+
+@dataclass(frozen=True)
 class Term:
     span: Span
     meaning: Meaning
@@ -60,10 +66,13 @@ class _Phrase:
 
 
 class Lexicon:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Vocabulary, more: Iterable[Wording] = ()) -> None:
         self._meanings: dict[str, list[Meaning]] = defaultdict(list)
         self._phrases: dict[str, dict[_Phrase, None]] = defaultdict(dict)
-        for meaning, text, weight in _wordings(vocabulary):
+        for meaning, text, weight in (
+            *_wordings(vocabulary),
+            *((x.meaning, x.text, 1) for x in more),
+        ):
             phrase = _Phrase(tuple(folded(text)), meaning, weight)
             is_worded = weight == 1 and text.islower() and meaning.sense not in ("most", "least")
             if is_worded and not FUNCTION_WORDS.issuperset(phrase.words):

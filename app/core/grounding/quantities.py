@@ -30,6 +30,12 @@ _DATES = [
         rf"{_MONTH},? (?:of )?{_YEAR}",
     )
 ]
+ABOUT_NOW = re.compile(
+    r"\b(?:today|tomorrow|yesterday|now|ago|so far|to date|overdue|upcoming|how old"
+    r"|(?:this|last|next|past|current) (?:\w+ )?(?:day|week|month|quarter|year)s?)\b|今|昨|去年",
+    re.IGNORECASE,
+)
+"""Finds the words by which an answer depends on the day that it is asked."""
 _RELATIVE = re.compile(
     r"\b(?:today|yesterday|(?:this|(?<!the )last) (?P<unit>month|year))\b", re.IGNORECASE
 )

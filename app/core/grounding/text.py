@@ -28,7 +28,7 @@ _REQUEST = re.compile(
 )
 _MOST_CHARS = 1000
 SPELT = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_AUXILIARIES = ("is", "are", "was", "were", "do", "does", "did", "has", "have")
+AUXILIARIES = ("is", "are", "was", "were", "do", "does", "did", "has", "have")
 
 
 def folded(text: str) -> list[str]:
@@ -97,7 +97,7 @@ class Text:
 
     @cached_property
     def asks_whether(self) -> bool:
-        return bool(self.words) and self.words[0] in _AUXILIARIES
+        return bool(self.words) and self.words[0] in AUXILIARIES
 
     @cached_property
     def content(self) -> list[int]:

@@ -1,11 +1,10 @@
-"""Answering questions with a workflow, for `ask` and `serve`."""
+"""Answering questions with a workflow, for `ask`, `serve` and the demo."""
 
 from collections.abc import Collection
 
 from ..agents.runtime.answer import Answer
 from ..agents.runtime.external_tools import open_toolbox
 from ..agents.runtime.runner import Runtime
-from ..common.errors import InputError
 from .inputs import AnyGraph, AnyModels, AnyPath, Inputs
 
 
@@ -16,8 +15,6 @@ async def ask(
     models: AnyModels,
     allow_tools: Collection[str],
 ) -> Answer:
-    if not question.strip():
-        raise InputError("the question is empty")
     async with Inputs() as inputs:
         runtime = await open_runtime(inputs, workflow, graph, models, allow_tools)
         return await runtime.ask(question)

@@ -5,8 +5,9 @@ import logging
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from ..agents.system import CYPHER_TOOL, AgentSystem
 from ..common.errors import InfrastructureError, InputError
@@ -33,6 +34,7 @@ from ..workflow.workflow_generator.mcts_workflow_generator.subject import (
     parse_grain,
 )
 from ..workflow.workflow_generator.optimization import Optimization, new_run_folder
+from .feedback import Feedback, read_feedback
 from .forms import blocking
 from .graphs import given_glossary, graph_options
 from .inputs import (
@@ -63,6 +65,8 @@ class OptimizationResult(SearchResult):
     workflow: Path
     """The winner."""
     report: Path
+    broken: tuple[str, ...] = ()
+    """The held-out questions on which the winner did worse than the template."""
 
     def __fspath__(self) -> str:
         return str(self.workflow.parent)
@@ -76,6 +80,7 @@ async def aoptimize(
     size: int = 120,
     levels: str | Mapping[str, float] | None = None,
     questions: AnyQuestions | None = None,
+    feedback: AnyPath | None = None,
     rounds: int | None = None,
     out: AnyPath | None = None,
     dataset: AnyDataset | None = None,
@@ -102,6 +107,7 @@ async def aoptimize(
         size: How many rows to make.
         levels: The mix of levels, as `"L1,L2"` or `{"L1": 3, "L2": 1}`.
         questions: What people have really asked, or a file of it. The rows follow it.
+        feedback: The log of `trellis serve`, or a dataset of corrections, to learn from.
         rounds: The most rounds, 12 by default. The first is the template.
         out: The run folder. By default, a new one in `workflow_space`.
         dataset: Your own rows: a file, a dataset, or a list of rows.
@@ -140,6 +146,7 @@ class Search:
     size: int
     levels: str | Mapping[str, float] | None = None
     questions: AnyQuestions | None = None
+    feedback: AnyPath | Feedback | None = None
     rounds: int | None
     out: AnyPath | None
     dataset: AnyDataset | None
@@ -160,13 +167,13 @@ class Search:
     async def estimate(self) -> tuple[Forecast, int]:
         """What the search would cost, and how many rows it would have. No model is called."""
         async with Inputs() as inputs:
-            plan, db, rows = await self._open(inputs)
-            rows = rows or await self._synthesize(db, None)
+            search, plan, db, rows = await self._open(inputs)
+            rows = rows or await search._rows(db, None)
             return await _forecast(plan, rows), len(rows.data)
 
     async def run(self) -> OptimizationResult:
         async with Inputs() as inputs:
-            plan, db, given = await self._open(inputs)
+            search, plan, db, given = await self._open(inputs)
             models = inputs.models(self.models, self.concurrency)
             folder = self._folder or new_run_folder(WORKSPACE, given.name if given else self._name)
             kept = {DATASET} if given else set()
@@ -178,10 +185,10 @@ class Search:
                 if (folder / DATASET).exists() and not holds_run(folder):
                     raise InputError(f"{folder / DATASET} exists: pass it as --dataset, or move it")
                 # Rows from patterns cost nothing, and show what would stop the search.
-                await _forecast(plan, await self._synthesize(db, None))
+                await _forecast(plan, await search._rows(db, None))
             elif db and given and not self.resume:
                 await _forecast(plan, given)
-            rows: Any = partial(self._begin, db, given, folder) if db else given
+            rows: Any = partial(search._begin, db, given, folder) if db else given
             hint = f"the run is saved: continue it with --resume --out {folder}"
             try:
                 done = await plan.run(rows, models, folder, resume=self.resume)
@@ -198,8 +205,8 @@ class Search:
 
     async def _open(
         self, inputs: Inputs
-    ) -> tuple[Optimization, GraphDb | None, WorkflowTrainDataset | None]:
-        """The search, its graph, and its rows unless they are still to be made."""
+    ) -> tuple[Self, Optimization, GraphDb | None, WorkflowTrainDataset | None]:
+        """These arguments with the feedback read, the search, its graph, and any given rows."""
         has_graph = isinstance(self.graph, GraphDb) or graph_options(self.graph).graph is not None
         template = self.template or (
             templates.GRAPH_TEMPLATE if has_graph else templates.PLAIN_TEMPLATE
@@ -225,14 +232,17 @@ class Search:
             given: dict[str, object] = {
                 "graph": has_graph,
                 "grain": self.grain,
+                "feedback": self.feedback,
                 "allow_tool": self.allow_tools,
             }
             given["glossary"] = given_glossary(self.graph, self.glossary)
             refuse_options(given | {"executor ray": self.executor == "ray"}, "a flow")
             evaluator, rows = flow_evaluator(inputs, template.flow, self.dataset, flow, scorer)
-            return plan_for(FlowSubject(evaluator, template.format)), None, self._with_task(rows)
+            plan = plan_for(FlowSubject(evaluator, template.format))
+            return self, plan, None, self._with_task(rows)
 
-        if self.dataset is None and not (self.task or "").strip():
+        task = template.task if self.task is None and self.dataset is None else self.task
+        if self.dataset is None and not (task or "").strip():
             raise InputError(
                 "the task is empty: give --task with a sentence on the job, or --dataset"
             )
@@ -257,8 +267,15 @@ class Search:
         if db:
             asked = own.data if own else []
             db = await asyncio.to_thread(with_run_glossary, db, resumed, template.glossary, asked)
-        draw = partial(self._draw, db) if db else None
-        return plan_for(replace(subject, graph=db, draw=draw, made_rows=not own)), db, own
+        said = self.feedback
+        if isinstance(said, str | PathLike):
+            said = await read_feedback(inputs.path(said), db)
+        search, own = (
+            replace(self, task=task, feedback=said),
+            own and said.added_to(own) if said else own,
+        )
+        draw = partial(search._draw, db) if db else None
+        return search, plan_for(replace(subject, graph=db, draw=draw, made_rows=not own)), db, own
 
     @property
     def _folder(self) -> Path | None:
@@ -314,7 +331,7 @@ class Search:
             return given
         path = folder / DATASET
         if not path.exists():
-            write_dataset(await self._synthesize(graph, models), path)
+            write_dataset(await self._rows(graph, models), path)
         dataset = read_dataset(path)
         if dataset.task_desc.strip() != (self.task or "").strip():
             raise InputError(f"{folder}: cannot resume with a changed task")
@@ -330,6 +347,15 @@ class Search:
         except InputError as error:  # The user's own rows may be about a graph that gives us none.
             _log.warning("%s", error)
             return []
+
+    async def _rows(self, graph: GraphDb | None, models: Models | None) -> WorkflowTrainDataset:
+        """New rows, steered to what went unanswered, and then those of the feedback."""
+        if not isinstance(self.feedback, Feedback):
+            return await self._synthesize(graph, models)
+        asked = [*Inputs().questions(self.questions), *self.feedback.unanswered]
+        return self.feedback.added_to(
+            await replace(self, questions=asked)._synthesize(graph, models)
+        )
 
     async def _synthesize(
         self, graph: GraphDb | None, models: Models | None

@@ -214,13 +214,19 @@ class _Engine(Generic[C]):
             parent = history.rounds.get(getattr(chosen, "round_number", 0))
             if parent is None:
                 raise InputError(f"the selector must return one of the logs, not {chosen!r}")
+            parent = parent if history.may_win(parent) else history.base
             self._say(f"editing round {parent.number}", round_number=count + 1)
             self._record_step(await self.proposer.expand(parent, rng))
 
     async def _race_round(self) -> None:
         node = self.history.latest
         if node.parent is None:
-            await self._score_template(node)
+            await self._score_roughly(node)
+            self._judge(node, Decision(True, "It is the baseline."))
+            return
+        if node.edit.confirmed:
+            await self._score_roughly(node)
+            self._judge(node, Decision(True, "It comes from people's feedback."), node)
             return
         next_step = self.race.against_parent(node, node.parent)
         if isinstance(next_step, RowBatch):
@@ -236,13 +242,12 @@ class _Engine(Generic[C]):
         kept = [n for n in self.history.rounds.values() if n.kept or (n is node and next_step.won)]
         self._judge(node, next_step, self.race.leader(kept, self._can_test))
 
-    async def _score_template(self, node: Round) -> None:
+    async def _score_roughly(self, node: Round) -> None:
         if not node.scores and (batch := self.race.alone(node)):
             self.ledger.reserved = self.planner.test()
             if self.options.racing and self.ledger.models.executor.small:
                 batch = replace(batch, size=self.race.batch)  # A rough figure will do.
             await self._run(batch, must_score=True)
-        self._judge(node, Decision(True, "It is the baseline."))
 
     async def _play_off(self) -> None:
         """Give the contenders more rows, so that a lucky early score does not decide the winner."""

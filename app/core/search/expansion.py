@@ -85,6 +85,7 @@ class ChildProposer(Generic[C]):
                 fingerprint=mark,
                 barred=sorted({*quoted, *proposal.studied} & self._history.train.keys()),
                 declined=declined,
+                confirmed=proposal.confirmed,
             )
         return Stalled(parent=parent.number, declined=declined)
 

@@ -163,6 +163,15 @@ class History:
         return self.rounds[1]
 
     @property
+    def base(self) -> Round:
+        """The round that the winner must descend from: the template, until an edit is confirmed."""
+        confirmed = (node for node in reversed(self.rounds.values()) if node.edit.confirmed)
+        return next(confirmed, self.template)
+
+    def may_win(self, node: Round) -> bool:
+        return self.base in node.lineage()
+
+    @property
     def latest(self) -> Round:
         return self.rounds[len(self.rounds)]
 

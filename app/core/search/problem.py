@@ -37,6 +37,8 @@ class Proposal(Generic[C]):
     reflection: str = ""
     studied: Collection[str] = ()
     """Ids of the training rows that the edit was written from. The child is not raced on them."""
+    confirmed: bool = False
+    """Whether people asked for it. It is then kept with no race, and all later rounds have it."""
 
 
 @dataclass(frozen=True)

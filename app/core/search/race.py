@@ -90,7 +90,7 @@ class Race:
     def leader(self, rivals: Iterable[Round], fit: Callable[[Round], bool]) -> Round:
         """The best round, or the one of these that now ranks above it and is `fit` to win."""
         best = self._history.best
-        for node in rivals:
+        for node in filter(self._history.may_win, rivals):
             if node is not best and self._outranks(node, best) and fit(node):
                 best = node
         return best
@@ -104,7 +104,8 @@ class Race:
         others = [n for n in history.rounds.values() if n in ratings and n is not history.best]
         others = [n for n in others if n.kept or ratings.ability(n) > ratings.ability(history.best)]
         others.sort(key=ratings.ability, reverse=True)
-        return list(dict.fromkeys(filter(None, (history.displaced, *others[:_RUNNERS_UP]))))
+        rivals = filter(None, (history.displaced, *others[:_RUNNERS_UP]))
+        return list(dict.fromkeys(filter(history.may_win, rivals)))
 
     def against_best(self, node: Round, *, last: bool) -> RowBatch | Decision:
         """The next rows of a playoff race, or its result. `last` forces a result."""

@@ -58,6 +58,13 @@ def search_result(history: History, stopped: Stopped) -> SearchResult:
     )
 
 
+def broken_questions(history: History) -> list[str]:
+    """The held-out rows on which the winner did worse than the template."""
+    before, after = history.template.test, history.best.test
+    scores = ((row, before[row].score, after[row].score) for row in after if row in before)
+    return [history.test[row].task for row, a, b in scores if a and b is not None and b < a]
+
+
 def write_round(store: RunStore, node: Round, estimate: float) -> None:
     edit = node.edit
     store.write(round_file(node.number), edit.workflow)

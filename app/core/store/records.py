@@ -120,6 +120,7 @@ class Proposed(Record):
     """Training rows that it quotes or was written from, and so is not scored on."""
     declined: list[str] = []
     """Kinds of edit that were tried first, and gave nothing new."""
+    confirmed: bool = False
 
 
 class Stalled(Record):

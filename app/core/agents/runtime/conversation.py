@@ -9,12 +9,11 @@ from ...common.prompts import prompt
 from ...grounding.follow_ups import guesses, is_follow_up, with_parts_replaced
 from ...grounding.grounding import Grounding
 from ...grounding.namesakes import find_namesakes
-from ...grounding.proposals import confidence
 from ...grounding.text import Text
 from ...llm.model import Message, Model
 from ...llm.structured import Unusable, ask_for
 from ..system import AgentSystem
-from ..techniques.proposing import SURE, uses_synonyms
+from ..techniques.proposing import SURE, rated_first, uses_synonyms
 from ..techniques.talking import is_small_talk
 from .answer import Turn
 from .tools import Toolbox
@@ -76,8 +75,7 @@ class _Reader:
         return clues.text.replacing({found.span: fitting[0]}) if len(fitting) == 1 else None
 
     def _chance(self, question: str) -> float:
-        clues = self.grounding.clues(question, self.synonyms)
-        return confidence(clues, self.grounding.proposals(question, self.synonyms))
+        return rated_first(self.grounding, question, self.synonyms)[0]
 
 
 async def _by_model(message: str, turns: Sequence[Turn], model: Model) -> str:

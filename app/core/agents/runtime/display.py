@@ -33,12 +33,17 @@ def sentence_of(header: str, value: Any) -> str:
     if isinstance(value, bool):
         return "Yes." if value else "No."
     noun = header if re.fullmatch(r"[\w ]{3,}", header) else "answer"
-    return f"The {noun} {'are' if isinstance(value, list) else 'is'} {render_value(value)}".rstrip(".") + "."
+    return (
+        f"The {noun} {'are' if isinstance(value, list) else 'is'} {render_value(value)}".rstrip(".")
+        + "."
+    )
 
 
 def markdown_table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     lines = [headers, *([render_value(cell) for cell in row] for row in rows)]
-    head, *body = (f"| {' | '.join(escaped(' '.join(x.split())) for x in line)} |" for line in lines)
+    head, *body = (
+        f"| {' | '.join(escaped(' '.join(x.split())) for x in line)} |" for line in lines
+    )
     return "\n".join([head, "|" + "---|" * len(headers), *body])
 
 

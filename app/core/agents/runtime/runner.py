@@ -59,7 +59,9 @@ class _TaskRun:
             task = await standing_alone(task, history, self.system, self.toolbox, leader)
             jobs = await assign(self.system, leader, task)
         except BadReply as error:
-            output = Output(failure=str(error), operator=LEADER, declined=isinstance(error, Declined))
+            output = Output(
+                failure=str(error), operator=LEADER, declined=isinstance(error, Declined)
+            )
         else:
             output = await self._run_experts(jobs)
         is_empty = output.status == "answered" and output.finds_nothing

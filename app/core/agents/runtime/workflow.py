@@ -44,7 +44,9 @@ def load_workflow(
 
 
 def _turns(history: Sequence[Answer | tuple[str, str]]) -> list[Turn]:
-    if not all(isinstance(x, Answer) or (isinstance(x, tuple | list) and len(x) == 2) for x in history):
+    if not all(
+        isinstance(x, Answer) or (isinstance(x, tuple | list) and len(x) == 2) for x in history
+    ):
         raise InputError("the history is a list of earlier answers, or of (question, reply) pairs")
     return [Turn(x.question, x.text) if isinstance(x, Answer) else Turn(*x) for x in history]
 

@@ -8,12 +8,14 @@ from .grammar import Grammar
 from .linking import Linking
 from .mending import Mending
 from .proposing import Proposing
+from .recalling import Recalling
 from .retries import Retries
 from .schema_choice import SchemaChoice
 from .talking import Talking
 from .voting import Voting
 
 TECHNIQUES: list[type[Technique]] = [
+    Recalling,
     Talking,
     SchemaChoice,
     Examples,

@@ -37,6 +37,7 @@ class Work:
     """The user's stronger model, if they gave one."""
     is_in_doubt: bool = False
     """Whether the task speaks of something that the graph may not hold."""
+    may_decline: bool = False
 
     @property
     def queries_graph(self) -> bool:

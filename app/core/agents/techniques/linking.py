@@ -40,7 +40,9 @@ class Linking(Technique):
             return await proceed(work, model)
         await work.read_task()
         output, clues = await proceed(work, model), work.grounding.clues(work.task)
-        return replace(output, links=tuple(_linked(clues, x) for x in used_in(clues, output.queries)))
+        return replace(
+            output, links=tuple(_linked(clues, x) for x in used_in(clues, output.queries))
+        )
 
     def prompt(self, work: Work, prompt: Prompt) -> Prompt:
         if not (self.link and work.queries_graph):

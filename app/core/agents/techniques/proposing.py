@@ -8,13 +8,14 @@ from statistics import fmean
 from pydantic import Field
 
 from ...dataset.model import Row
-from ...graphdb.base import QueryError
+from ...graphdb.base import GraphDb, QueryError
 from ...grounding import synonyms
 from ...grounding.clues import Clues
 from ...grounding.grounding import Grounding
 from ...grounding.proposals import MOST_TRIED, Proposal, confidence, corrections
 from ...llm.model import Model
 from ...scoring.alternatives import match_on_graph
+from ...scoring.matcher import match
 from ...scoring.verdict import RIGHT, Attempt
 from ..edits import Configure, Edit
 from ..expansion import EditKind, Expansion, MaybeProposal, Scope, turning_on
@@ -52,7 +53,7 @@ class Proposing(Technique):
             return own
         output = await proceed(work, model)
         has_nothing = (output.failure and not output.declined) or output.finds_nothing
-        if has_nothing and chance >= _LAST_RESORT and found[0].finds:
+        if has_nothing and chance >= _LAST_RESORT and found[0].finds and not work.is_in_doubt:
             return await _run(work, clues, found[0]) or output
         return output
 
@@ -99,7 +100,7 @@ def shortcut_basis(system: AgentSystem) -> object:
     """Equal for two systems that give the same answer wherever one of them needs no model."""
     each = [(x.id, x.settings.output, Proposing.of(x)) for x in system.operators_with_cypher()]
     settings = [(id, output, own.shortcut, own.synonyms) for id, output, own in each]
-    return settings, [expert.chains for expert in system.experts], system.glossary
+    return settings, [x.chains for x in system.experts], system.glossary, system.confirmed
 
 
 async def _turn_on(expansion: Expansion) -> MaybeProposal:
@@ -110,14 +111,14 @@ async def _turn_on(expansion: Expansion) -> MaybeProposal:
     grounding = await asyncio.to_thread(toolbox.grounding_for, expansion.system)
     rows = [row for row in context.rows if row.task_type == "query"][:_MOST_JUDGED]
     judged = [await asyncio.to_thread(_judged, row, grounding, has_encoder) for row in rows]
-    if sum(is_right for _, is_right in judged) <= _WORTH_SHOWING * len(judged):
+    if sum(right for _, right in judged) <= _WORTH_SHOWING * len(judged):
         return None
     # Two imagined failures keep a lucky start from setting the bar.
     to_beat = fmean([0, 0, *(outcome.score for _, outcome in await context.outcomes())])
     changes: dict[str, object] = {"proposals": SHOWN, "synonyms": has_encoder}
     reflection = "No confidence makes the first query better than the model's."
     for threshold in _THRESHOLDS:
-        taken = [is_right for chance, is_right in judged if chance >= threshold]
+        taken = [right for chance, right in judged if chance >= threshold]
         is_allowed = context.models.executor.small or threshold >= _FOR_A_LARGE_MODEL
         if is_allowed and taken and fmean(taken) >= max(to_beat, threshold):
             changes["shortcut"] = threshold
@@ -132,11 +133,23 @@ async def _turn_on(expansion: Expansion) -> MaybeProposal:
 
 def _judged(row: Row, grounding: Grounding, guessing: bool) -> tuple[float, bool]:
     """The first query's confidence, and whether it is right."""
-    found, graph = grounding.proposals(row.task, guessing), grounding.vocabulary.graph
-    if (chance := confidence(grounding.clues(row.task, guessing), found)) == 0:
-        return chance, False
+    chance, cypher = rated_first(grounding, row.task, guessing)
+    return chance, chance > 0 and is_right(grounding.vocabulary.graph, row, cypher)
+
+
+def rated_first(grounding: Grounding, question: str, guessing: bool) -> tuple[float, str]:
+    """The first query's confidence, and the query if there is one."""
+    found = grounding.proposals(question, guessing)
+    return confidence(grounding.clues(question, guessing), found), found[0].cypher if found else ""
+
+
+def is_right(graph: GraphDb, row: Row, cypher: str) -> bool:
+    """A verdict that would take a judge counts as wrong."""
     try:
-        result = graph.query(found[0].cypher)
+        result = graph.query(cypher)
     except QueryError:
-        return 0, False
-    return chance, match_on_graph(graph, row, Attempt(result_text(result), result.rows))[1] == RIGHT
+        return False
+    attempt = Attempt(result_text(result), result.rows)
+    if row.cypher and row.answer:
+        return match_on_graph(graph, row, attempt)[1] == RIGHT
+    return match(row, attempt) == RIGHT

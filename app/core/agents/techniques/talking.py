@@ -7,13 +7,15 @@ from dataclasses import replace
 from datetime import date
 
 from ...cypher import tree as t
+from ...cypher.labels import names_in
 from ...cypher.parser import try_parse
 from ...cypher.spelling import literal
 from ...glossary.english import joined, stems, words
-from ...graphdb.diagnosis import diagnose
+from ...graphdb.diagnosis import keys_by_owner
 from ...grounding.clues import Clues
-from ...grounding.gaps import is_off_topic, strangers, unknown_nouns
+from ...grounding.gaps import gaps, strangers
 from ...grounding.namesakes import find_namesakes
+from ...grounding.quantities import ABOUT_NOW
 from ...grounding.text import folded
 from ...llm.model import Model, Request
 from ..runtime.answer import Output
@@ -28,11 +30,6 @@ _SMALL_TALK = re.compile(
     r"(?:(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks|thank you|cheers|bye|goodbye"
     r"|ok|okay|great|there|again|a lot|very much|help|please|how are you|who are you"
     r"|what can (?:you do|i ask(?: you)?)|what do you know|你 好|谢 谢)\b ?)+"
-)
-_ABOUT_NOW = re.compile(
-    r"\b(?:today|tomorrow|yesterday|now|ago|so far|to date|overdue|upcoming|how old"
-    r"|(?:this|last|next|past|current) (?:\w+ )?(?:day|week|month|quarter|year)s?)\b|今|昨|去年",
-    re.IGNORECASE,
 )
 _CANNOT = "unanswerable"
 _MOST_TOPICS = 6
@@ -57,7 +54,13 @@ class Talking(Technique):
             return Output(f"You can ask me about {_topics(work)}.", status="chat")
         if asking := await asyncio.to_thread(_which_one, work, clues):
             return asking
-        output = await proceed(replace(work, is_in_doubt=_is_in_doubt(clues)), model)
+        work = replace(work, is_in_doubt=bool(gaps(clues)))
+        # A small model cannot tell a synonym from a gap, so it gets no say once the encoder has.
+        if work.is_in_doubt and model.small and Proposing.of(work.operator).synonyms:
+            return Output(_declining(work, clues), status="unanswerable")
+        output = await proceed(
+            replace(work, may_decline=work.is_in_doubt and not model.small), model
+        )
         if _CANNOT in (output.failure, output.text.strip()) and not output.queries:
             return Output(_declining(work, clues), status="unanswerable")
         return output if output.failure else await asyncio.to_thread(_found, work, clues, output)
@@ -65,15 +68,15 @@ class Talking(Technique):
     def prompt(self, work: Work, prompt: Prompt) -> Prompt:
         """Each note is only for the questions that need it, so the others cost no more."""
         notes = []
-        if self.talk and _ABOUT_NOW.search(work.task):
+        if self.talk and ABOUT_NOW.search(work.task):
             notes.append(f"Today is {date.today():%A, %Y-%m-%d}.")
-        if self._applies(work) and work.is_in_doubt:
+        if work.may_decline:
             reply = json.dumps({"answer": _CANNOT})
             notes.append(f"If the schema has nothing for {_lacking(_clues(work))}, reply {reply}.")
         return replace(prompt, notes=(*prompt.notes, *notes))
 
     def request(self, work: Work, request: Request) -> Request:
-        if not (self.talk and work.is_in_doubt and request.schema):
+        if not (work.may_decline and request.schema):
             return request
         forms = request.schema.get("anyOf", [request.schema])
         if not any("answer" in form.get("properties", ()) for form in forms):
@@ -82,10 +85,11 @@ class Talking(Technique):
 
     async def query(self, work: Work, cypher: str, proceed: Querying) -> Observation:
         """A model that has to invent a property for the word has found nothing that means it."""
-        if self.talk and work.is_in_doubt:
-            clues, faults = _clues(work), diagnose(cypher, work.toolbox.graph_schema)
-            invented = {word for x in faults if x.endswith(".") for word in words(x.split()[-1])}
-            unknown = (word for span in unknown_nouns(clues) for word in clues.text.words_of(span))
+        if work.is_in_doubt and (query := try_parse(cypher)):
+            clues, (nodes, links) = _clues(work), keys_by_owner(work.toolbox.graph_schema)
+            known = {*nodes, *links}.union(*nodes.values(), *links.values())
+            invented = {word for name in names_in(query) - known for word in words(name)}
+            unknown = (word for span in gaps(clues) for word in clues.text.words_of(span))
             if any(stems(word) & stems(other) for word in unknown for other in invented):
                 return Observation(_CANNOT, failed=True, is_final=True)
         return await proceed(cypher)
@@ -98,13 +102,9 @@ def _clues(work: Work) -> Clues:
     return work.grounding.clues(work.task, Proposing.of(work.operator).synonyms)
 
 
-def _is_in_doubt(clues: Clues) -> bool:
-    return bool(unknown_nouns(clues)) or is_off_topic(clues)
-
-
 def _lacking(clues: Clues) -> str:
-    nouns = [f'"{clues.text.shown(span)}"' for span in unknown_nouns(clues)]
-    return joined(nouns, "or") if nouns else "this"
+    unknown = [f'"{clues.text.shown(span)}"' for span in gaps(clues)]
+    return joined(unknown, "or") if unknown else "that"
 
 
 def _topics(work: Work) -> str:
@@ -141,7 +141,9 @@ def _found(work: Work, clues: Clues, output: Output) -> Output:
         passed_over = strangers(clues) if queries and not has_text else ()
         missing = [clues.text.shown(span) for span in passed_over]
         if missing:
-            note = f"The query leaves out {joined([*map(literal, missing)])}, which I could not find."
+            note = (
+                f"The query leaves out {joined([*map(literal, missing)])}, which I could not find."
+            )
             return replace(output, notes=(*output.notes, note))
     if not missing:
         return output

@@ -15,10 +15,11 @@ from ...report.page import write_report
 from ...report.workflows import Shown, shown
 from ...search.engine import Progress, search
 from ...search.forecast import Forecast, forecast
-from ...search.history import History
+from ...search.history import History, read_run
 from ...search.ledger import Ledger
 from ...search.options import Budget, Options
 from ...search.problem import Problem, Runner
+from ...search.results import broken_questions
 from ...search.saved_budget import merge_saved_budget
 from ...search.selectors import Selector
 from ...store.folder import RunFiles, RunStore, unused_folder
@@ -121,7 +122,8 @@ class Optimization:
         if subject.has_secrets:
             winner.chmod(0o600)
         files = {"workflow": str(winner), "report": str(write_report(folder, show=subject.show))}
-        metadata = files | result.model_dump(mode="json", exclude={"format_version"})
+        metadata = files | {"broken": broken_questions(read_run(folder))}
+        metadata |= result.model_dump(mode="json", exclude={"format_version"})
         return WorkflowGenerationResult(result.best_score, result.best_round, folder, metadata)
 
 

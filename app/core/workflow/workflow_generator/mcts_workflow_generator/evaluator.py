@@ -80,7 +80,7 @@ def _behaviour(system: AgentSystem, experts: list[str]) -> object:
     operators = [system.operator(id) for expert in used for id in expert.predecessors()]
     actions = [*system.leader_actions, *(id for operator in operators for id in operator.actions)]
     return (
-        (system.reasoner, system.glossary, system.bank),
+        (system.reasoner, system.glossary, system.bank, system.confirmed),
         [(expert.name, expert.desc) for expert in system.experts],
         [expert.chains for expert in used],
         operators,

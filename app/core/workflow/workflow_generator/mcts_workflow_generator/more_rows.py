@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ....agents.bank import Bank, teaches
 from ....dataset.files import read_dataset, write_dataset
-from ....dataset.model import Row, WorkflowTrainDataset
+from ....dataset.model import FEEDBACK, Row, WorkflowTrainDataset
 from ....dataset.splits import Splits
 from ....store.folder import BANK
 
@@ -44,7 +44,8 @@ class MoreRows:
 
     async def test_rows(self) -> list[Row]:
         """Our rows say nothing about a user's own, so then there are none."""
-        drawn = await self._drawn(*_FOR_A_TEST, turn=2) if self._made_rows else ()
+        is_ours = self._made_rows and all(x.task_subtype != FEEDBACK for x in self._splits.test)
+        drawn = await self._drawn(*_FOR_A_TEST, turn=2) if is_ours else ()
         return _unlike(drawn, *self._splits, self._banked)
 
     async def _drawn(self, times: int, most: int, turn: int) -> Sequence[Row]:

@@ -10,6 +10,7 @@ from ....agents.runtime.prompting import opening_messages
 from ....agents.system import AgentSystem
 from ....agents.techniques import TECHNIQUES, examples
 from ....agents.techniques.base import Work
+from ....agents.techniques.recalling import remembering
 from ....agents.writer import dump_system
 from ....dataset.model import Row
 from ....glossary.file import glossary_data
@@ -32,6 +33,13 @@ class AgentProblem(Problem[AgentSystem]):
     expander: Expander
     evaluator: Evaluator
     more: MoreRows | None = None
+    held_out: Sequence[Row] = ()
+
+    def export(self, text: str) -> str:
+        """Once tested, the winner also remembers the feedback that was held out."""
+        winner = self.load(text)
+        whole = remembering(winner, self.held_out)
+        return text if whole == winner else self.dump(whole)
 
     def dump(self, candidate: AgentSystem) -> str:
         return dump_system(candidate)
@@ -63,10 +71,10 @@ class AgentProblem(Problem[AgentSystem]):
             proposal = await self.expander.expand(Expansion(kind, self.scope, context))
             if proposal is None:
                 return None
-            # No other edit changes these two, not even one from a user's own Expander.
-            task = context.parent.task
-            glossary = (proposal.candidate if kind == "glossary" else context.parent).glossary
-            child = replace(proposal.candidate, task=task, glossary=glossary)
+            # No other edit changes these, not even one from a user's own Expander.
+            kept = proposal.candidate if kind in ("glossary", "feedback") else context.parent
+            task, glossary, confirmed = context.parent.task, kept.glossary, kept.confirmed
+            child = replace(proposal.candidate, task=task, glossary=glossary, confirmed=confirmed)
             # Score the workflow as its file reads back, since the file is what the user gets.
             child = self.load(self.dump(child))
             require_sound(child, "the edit")
@@ -100,5 +108,5 @@ class AgentProblem(Problem[AgentSystem]):
         return await self.more.test_rows() if self.more else ()
 
     def examples(self, candidate: AgentSystem, rows: Sequence[Row]) -> Collection[str]:
-        quoted = examples.always_shown(candidate)
+        quoted = {*examples.always_shown(candidate), *(x.question for x in candidate.confirmed)}
         return {row.id for row in rows if row.task.strip() in quoted}

@@ -25,7 +25,7 @@ from ....agents.expansion import Expansion, tool_calls
 from ....agents.system import CYPHER_TOOL, AgentSystem
 from ....common.prompts import prompt
 from ....dataset.model import Row
-from ....glossary.synonyms import named_parts, with_synonym
+from ....glossary.synonyms import named_parts, with_wording
 from ....graphdb.diagnosis import diagnose
 from ....llm.model import Message
 from ....llm.structured import T, ask_for
@@ -76,7 +76,9 @@ async def add_words(expansion: Expansion) -> Proposal[AgentSystem] | None:
     reply = await _ask(expansion, Wordings, evidence, ask, lambda _: [], parts)
     added = [x for x in reply.wordings if x.of in parts["of"]]
     for each in added:
-        glossary = with_synonym(glossary, each.of, each.words.strip().lower())
+        glossary = with_wording(
+            glossary, named_parts(glossary)[each.of], each.words.strip().lower()
+        )
     description = "; ".join(f"call {x.of} {x.words!r} too" for x in added)
     studied = [row.id for row, _ in shown]
     return Proposal(replace(expansion.system, glossary=glossary), description, studied=studied)

@@ -15,7 +15,7 @@ from ....agents.settings import Settings
 from ....agents.system import AgentSystem, Operator
 from ....common.errors import InputError
 from ....dataset.model import WorkflowTrainDataset
-from ....dataset.splits import Splits, split
+from ....dataset.splits import Splits, split_for_feedback
 from ....graphdb.base import GraphDb
 from ....llm.model import Models
 from ....search.problem import Problem, Runner
@@ -80,7 +80,9 @@ class AgentSubject(Subject[AgentSystem]):
         toolbox = self.toolbox or Toolbox(self.graph)
         toolbox.require(self.template)
         toolbox.require_for(dataset.data)
-        splits = split(dataset.data, seed)
+        splits = split_for_feedback(
+            dataset.data, seed, {x.question for x in self.template.confirmed}
+        )
         more = MoreRows(self.folder, splits, dataset.task_desc, self.draw, self.made_rows)
         if self.template.bank:
             more.inherit(self.template.bank)
@@ -102,7 +104,8 @@ class AgentSubject(Subject[AgentSystem]):
         template = replace(self.template, task=task or self.template.task, glossary=glossary)
         template = replace(template, bank=template.bank and more.bank)
         toolbox.prefers_workflow = True
-        return AgentProblem(scope, self.expander, self.evaluator, more), template, splits
+        problem = AgentProblem(scope, self.expander, self.evaluator, more, splits.test)
+        return problem, template, splits
 
     def in_run(self, folder: Path, models: Models) -> Self:
         return replace(self, folder=folder, models=models)
