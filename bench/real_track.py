@@ -23,7 +23,8 @@ from app.core.agents.runtime.tools import Toolbox
 from app.core.agents.system import AgentSystem
 from app.core.agents.techniques import banking, proposing
 from app.core.common.files import write_atomic
-from app.core.dataset.model import Row
+from app.core.dataset.files import write_dataset
+from app.core.dataset.model import Row, WorkflowTrainDataset
 from app.core.dataset.splits import Splits
 from app.core.graphdb.base import GraphDb
 from app.core.jobs.optimize import aoptimize
@@ -55,12 +56,13 @@ TASKS = {
     "world-cup": "Answer questions about the World Cup",
     "gsm8k": "Solve word problems",
 }
-METHODS = ("trellis", "template", "everything", "gepa", "chat2graph")
+METHODS = ("trellis", "template", "everything", "gepa", "chat2graph", "taught")
 _EVERYTHING = {
     **{"proposals": proposing.SHOWN, "shortcut": proposing.SURE, "synonyms": True},
     **{"from_bank": banking.SHOWN, "grammar": True, "retry_values": True},
     **{"retry_empty": True, "retry_afresh": True, "votes": 3},
 }
+_CORRECTIONS = 100
 _VALIDATION_ROWS = 12
 """GEPA runs each candidate that it accepts on all of them, so more would leave it few tries."""
 
@@ -98,6 +100,8 @@ class Track:
                 return read_system(self.given.out / "run")
             case "everything":
                 return self.everything()
+            case "taught":
+                return await self.taught()
             case "gepa":
                 return await self.gepa()
             case "chat2graph":
@@ -109,6 +113,26 @@ class Track:
         edit = Configure(operator=self.template.operators[0].id, changes=_EVERYTHING)
         bank = MoreRows(self.given.out / "run", self.splits, "", None, made_rows=False).bank
         return replace(apply_edits(self.template, [edit]), bank=bank)
+
+    async def taught(self) -> AgentSystem:
+        """The winner of a second run, which gets 100 development rows as corrections."""
+        assert self.graph
+        given, folder = self.given, self.given.out / "taught"
+        rows = scorable(given.data, given.subject, "development", self.graph, _CORRECTIONS, 1)
+        stated = WorkflowTrainDataset(data=[Row(task=x.task, cypher=x.cypher) for x in rows])
+        write_dataset(stated, corrections := given.out / "corrections.json")
+        result = await aoptimize(
+            self.graph,
+            template=given.out / "run",
+            feedback=corrections,
+            rounds=2,
+            out=folder,
+            resume=holds_run(folder),
+            models=self.models,
+            progress=_log,
+        )
+        print(f"taught: {result.test.verdict}", file=sys.stderr, flush=True)
+        return read_system(folder)
 
     async def chat2graph(self) -> AgentSystem:
         """It runs every child on every row, so it gets as many rows as leave it four rounds."""

@@ -20,7 +20,6 @@ from trellisflow import InputError, load_workflow
 GRAPH = "--graph", "clinic.cypher"
 LEARN = "optimize", *GRAPH, "--template", "old.yml", "--size", 12, "--rounds", 2, "--out", "new"
 BOSS = "MATCH (v:Vet)-[:SUPERVISES]->(:Vet {name: '%s'}) RETURN v.name"
-UNDER = "MATCH (:Vet {name: '%s'})-[:SUPERVISES]->(v:Vet) RETURN v.name"
 
 
 @pytest.fixture(autouse=True)
@@ -93,14 +92,14 @@ def test_a_correction_sticks_and_carries_over_to_other_values():
 
 def test_a_recurring_word_enters_the_glossary():
     rows = [
-        {"question": "Which vets does Ida Lindqvist mentor?", "cypher": UNDER % "Ida Lindqvist"},
-        {"question": "Which vets mentor Zoë Müller?", "cypher": BOSS % "Zoë Müller"},
+        {"question": "How many doctors are there?", "cypher": "MATCH (v:Vet) RETURN count(v)"},
+        {"question": "Which doctors supervise Zoë Müller?", "cypher": BOSS % "Zoë Müller"},
     ]
     Path("corrections.json").write_text(json.dumps(rows))
     assert trellis(*LEARN, "--feedback", "corrections.json").code == 0
-    assert "mentors" in read_system(Path("new")).glossary.relationships["SUPERVISES"].forward
+    assert read_system(Path("new")).glossary.labels["Vet"].called == ("vet", "doctor")
     with load_workflow("new", "clinic.cypher") as workflow:
-        assert workflow.ask("Which vet mentors Omar Haddad?").rows == [["Ida Lindqvist"]]
+        assert workflow.ask("Which doctor treated Moss?").rows == [["Zoë Müller"]]
 
 
 def test_some_of_much_feedback_is_held_out_and_then_remembered_too():

@@ -1,5 +1,6 @@
 """trellis ask"""
 
+import io
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -81,7 +82,8 @@ async def _read_line() -> str:
     line = Future[bytes]()
     line.set_running_or_notify_cancel()
     # Unbuffered, since Python cannot exit while a thread holds a buffered reader's lock.
-    Thread(target=lambda: line.set_result(sys.stdin.buffer.raw.readline()), daemon=True).start()  # type: ignore[attr-defined]
+    raw = io.FileIO(sys.stdin.fileno(), closefd=False)
+    Thread(target=lambda: line.set_result(raw.readline()), daemon=True).start()
     return (await asyncio.wrap_future(line)).decode(sys.stdin.encoding, "replace")
 
 

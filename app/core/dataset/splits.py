@@ -45,7 +45,7 @@ def split_for_feedback(rows: Sequence[Row], seed: int, known: Collection[str]) -
     said = [row for row in rows if row.task_subtype == FEEDBACK]
     train, validation, test = split([row for row in rows if row.task_subtype != FEEDBACK], seed)
     new = [row for row in said if row.task not in known]
-    held = split(new, seed).test if len({*map(wording, new)}) >= _ENOUGH_FEEDBACK else []
+    held = split(new, seed).test if len({wording(x.task) for x in new}) >= _ENOUGH_FEEDBACK else []
     taught = sorted((row for row in said if row not in held), key=lambda row: row.id)
     return Splits([*train, *taught], validation, [*test, *held])
 

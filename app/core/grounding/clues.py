@@ -37,6 +37,8 @@ class Clues:
     cues: list[Cue]
     asks_the_unknown: bool
     """Whether nothing even hints at the noun that is asked for."""
+    asked: int | None = None
+    """The place of that noun, if the glossary lacks it."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ class ClueFinder:
         if asked in unknown and asked not in places_of(x for x in terms if x.strength >= LIKELY):
             kinds = [x for x in owners if isinstance(x, Entity)][:_MOST_KINDS]
             terms += [Term(Span.of(asked, asked + 1), Meaning("noun", x), _ANY_KIND) for x in kinds]
-        return Clues(text, terms, *_values(text, names, numbers, owners), cues, is_unknown)
+        values = _values(text, names, numbers, owners)
+        is_head = asked in unknown and asked + 1 not in known.intersection(words)
+        return Clues(text, terms, *values, cues, is_unknown, asked if is_head else None)
 
 
 def _values(

@@ -12,6 +12,7 @@ from ..glossary.vocabulary import Entity, Hop, Vocabulary
 from .clues import LIKELY, Clues, places_of
 from .grounding import Grounding
 from .lexicon import Meaning, Wording
+from .mention import Owner
 from .text import FUNCTION_WORDS
 
 Worth = Callable[[Grounding, int], float]
@@ -19,14 +20,14 @@ Worth = Callable[[Grounding, int], float]
 
 _LEAST_SEEN, _AGREEING = 2, 0.75
 _MOST_PHRASES, _MOST_PARTS, _MOST_JUDGED = 60, 2, 8
-_LEAST_GAIN, _WELL_READ = 0.3, 1.6
+_LEAST_GAIN = 0.9
 
 
 def learn_words(
     grounding: Grounding, solved: Sequence[tuple[str, str]], worth: Worth
 ) -> list[Wording]:
-    """A phrase must recur, go with one part of the queries, and make those questions read
-    better once it is given that meaning, with none misread that was read rightly before."""
+    """A phrase must recur, go with one part of the queries, and once it is given that meaning,
+    put one of those questions right and none wrong."""
     parts = [names_in(query) if (query := try_parse(cypher)) else set() for _, cypher in solved]
     usual = Counter(name for names in parts for name in names)
     seen: dict[str, list[int]] = defaultdict(list)
@@ -36,7 +37,7 @@ def learn_words(
     now = [worth(grounding, at) for at in range(len(solved))]
 
     def misread(phrase: str) -> int:
-        return sum(now[at] < _WELL_READ for at in seen[phrase])
+        return sum(now[at] < 1 for at in seen[phrase])
 
     recurring = [x for x in seen if len(seen[x]) >= _LEAST_SEEN and misread(x)]
     learnt: list[Wording] = []
@@ -86,7 +87,8 @@ def _wordings(phrase: str, name: str, vocabulary: Vocabulary) -> Iterator[Wordin
     for link in [x for x in vocabulary.links if x.type == name][:1]:
         for hop in dict.fromkeys((Hop(link), Hop(link).back)):
             meanings += [(Meaning("verb", hop), verb), (Meaning("role", hop), noun)]
-    for owner in (*vocabulary.entities, *vocabulary.links):
+    owners: list[Owner] = [*vocabulary.entities, *vocabulary.links]
+    for owner in owners:
         for attribute in (x for x in owner.attributes if x.name == name and not x.formula):
             meanings.append((Meaning("attribute", (owner, attribute)), noun))
     return (Wording(meaning, text) for meaning, text in meanings if text)

@@ -152,6 +152,9 @@ def _match(phrase: _Phrase, place: int, heard: list[dict[str, float]], said: lis
             if close and at not in found:
                 found[at] = close
                 break
+    is_plural = said[place] == content[0] + "s"
+    if phrase.meaning.sense == "noun" and is_plural:  # `phones called` are no phone calls.
+        found = {at: close for at, close in found.items() if at == place}
     span = Span(frozenset(found or [place]))
     strength = phrase.weight * sum(found.values()) / len(content) * (place in found)
     if len(found) < len(content):

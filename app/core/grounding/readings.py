@@ -240,6 +240,9 @@ class _Reader:
         layout = self.layout
         for cue in (x for x in self._cues(*FUNCTIONS) if x.span.start <= layout.first_said):
             target = layout.after(cue.span.end)
+            if cue.kind == "count" and layout.is_plural(self.root.at):  # `how many calls lasting`
+                said = self.sketch.nodes[self.root.at].said_at
+                target = None if said == cue.span.end else target
             if not (target and layout.near(target.place) == self.root.at):
                 target = Target(self.root)
             is_number = target.use and target.use.attribute.is_number

@@ -17,7 +17,7 @@ from ..questions.tree import Condition
 from .clues import Clues
 from .lexicon import Sense, Term
 from .mention import Mention, Owner
-from .text import FUNCTION_WORDS, QUESTION_WORDS, SMALL_WORDS, Span
+from .text import FUNCTION_WORDS, QUESTION_WORDS, SMALL_WORDS, Span, Text
 
 MOST_NODES = 6
 _BEAM = 40
@@ -26,6 +26,8 @@ WORD = 2.0
 """What explaining one word is worth. The other gains and costs are in proportion to it."""
 _PHRASE, _VALUE, _NAMED_VALUE = 0.6, 2.0, 1.5
 _UNSAID, _JUMP, _AGAIN, _BACK = 0.8, 0.5, 1.1, 1.2
+_SOMEONE_ELSE = ("someone", "somebody", "anyone", "anybody")
+_ASKED = 2.0
 _NEAR = 5
 """How many words from its value a property's name may stand."""
 
@@ -130,19 +132,18 @@ class Sketcher:
             grown = {_key(sketch): sketch for sketch in beam}
             for clue in starting:
                 gain = _gain(clue, clues)
-                is_pronoun = clues.text.words[clue.span.start] in QUESTION_WORDS
                 for sketch in beam:
                     if sketch.used.isdisjoint(clue.span.places):
                         used = sketch.used | clue.span.places
                         before = replace(sketch, used=used, score=sketch.score + gain)
-                        for after in self._apply(before, clue, gain, is_pronoun):
+                        for after in self._apply(before, clue, gain, clues.text):
                             if after.score >= grown.get(key := _key(after), after).score:
                                 grown[key] = after
             beam = nlargest(_BEAM, grown.values(), key=lambda sketch: sketch.score)
         return [sketch for sketch in beam if sketch.nodes]
 
     def _apply(
-        self, sketch: Sketch, clue: Term | Mention, gain: float, is_pronoun: bool
+        self, sketch: Sketch, clue: Term | Mention, gain: float, text: Text
     ) -> Iterator[Sketch]:
         span = clue.span
         if isinstance(clue, Mention):
@@ -152,7 +153,11 @@ class Sketcher:
         sense = clue.meaning.sense
         match clue.meaning.subject:
             case Entity() as entity:
+                is_pronoun = text.words[span.start] in QUESTION_WORDS
                 for placed in self.nodes(sketch, entity):
+                    said = placed.nodes[placed.focus].said_at
+                    if said is not None and text.words[span.start] in _SOMEONE_ELSE:
+                        continue
                     noted = placed.noting(span, Place(False, placed.focus))
                     yield noted if is_pronoun else _with_noun(placed, placed.focus, span, gain)
             case Hop() as hop:
@@ -264,6 +269,9 @@ def _gain(clue: Term | Mention, clues: Clues) -> float:
     small = SMALL_WORDS if isinstance(clue, Mention) else FUNCTION_WORDS
     words = sum(clues.text.words[at] not in small for at in clue.span.places) or 1
     worth = WORD * words + _PHRASE * (words - 1)
+    is_noun = isinstance(clue, Term) and clue.meaning.sense == "noun"
+    if is_noun and clue.span.start == clues.asked:  # Leaving it out would answer something else.
+        worth *= _ASKED
     return (
         (worth + _VALUE) * clue.confidence if isinstance(clue, Mention) else worth * clue.strength
     )

@@ -21,7 +21,8 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
 _QUOTED = re.compile(r"""(?<!\w)(?:'(.+?)'|"(.+?)"|“(.+?)”|‘(.+?)’)(?!\w)""")
 QUESTION_WORDS = ("what", "which", "who", "whom", "whose", "when", "where", "how")
 _REQUEST = re.compile(
-    r"(?:please )?(?:(?:can|could|would) (?:you|i) (?:please )?\w+|list|show|find|give|name|get"
+    r"(?:please )?(?:(?:can|could|would) (?:you|i) (?:please )?\w+|do you (?:know|have)"
+    r"(?! if| whether)|list|show|find|give|name|get"
     r"|identify|tell|provide|display|retrieve|return|fetch|calculate|compute|determine)"
     r"\b(?: (?:me|us)\b)?"
     r"(?: (?:with )?(?:a|the) list of| (?:the )?(?:details|information) (?:on|of|about))?"
@@ -97,7 +98,7 @@ class Text:
 
     @cached_property
     def asks_whether(self) -> bool:
-        return bool(self.words) and self.words[0] in AUXILIARIES
+        return bool(self.words) and self.words[0] in AUXILIARIES and not self.request
 
     @cached_property
     def content(self) -> list[int]:

@@ -11,6 +11,7 @@ from ..common.errors import InputError
 from ..dataset.answers import complete
 from ..dataset.files import read_dataset
 from ..dataset.model import FEEDBACK, Row, WorkflowTrainDataset
+from ..dataset.splits import wording
 from ..glossary.vocabulary import Vocabulary
 from ..graphdb.base import GraphDb
 from ..grounding.grounding import Grounding
@@ -53,7 +54,7 @@ def _from_log(exchanges: list[Exchange]) -> tuple[list[Row], list[str]]:
     """Of one question, the last that was judged counts."""
     latest: dict[str, Exchange] = {}
     for each in sorted(exchanges, key=lambda x: x.right is not None):
-        latest[" ".join(each.question.casefold().split())] = each
+        latest[wording(each.question)] = each
     rows = {each: _row(each) for each in latest.values() if each.status != "chat"}
     lacking = [x for x, row in rows.items() if not row and x.right is not True]
     unanswered = [x.question for x in lacking if x.right is False or x.status in _UNANSWERED]
@@ -70,8 +71,8 @@ def _row(exchange: Exchange) -> Row | None:
         return None
     if len(exchange.queries) != 1:
         return Row(task=task, verifier=exchange.text)
-    may_be_empty = [] if exchange.status == "empty" else None
-    return Row(task=task, cypher=exchange.queries[0], answer=may_be_empty)
+    is_empty = exchange.status == "empty"
+    return Row(task=task, cypher=exchange.queries[0], answer=[] if is_empty else None)
 
 
 def _with_queries(rows: list[Row], graph: GraphDb) -> list[Row]:

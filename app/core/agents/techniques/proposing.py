@@ -26,7 +26,7 @@ from .base import Answering, Prompt, Technique, Work
 
 SHOWN = 2
 SURE = 0.5
-_THRESHOLDS = (SURE, 0.7, 0.8, 0.9, 0.95)
+_THRESHOLDS = (0.25, SURE, 0.7, 0.8, 0.9, 0.95)
 _FOR_A_LARGE_MODEL = 0.9
 """Our own rows flatter the shortcut. On people's questions a large model beats it below this."""
 _LAST_RESORT = 0.2
@@ -120,6 +120,8 @@ async def _turn_on(expansion: Expansion) -> MaybeProposal:
     for threshold in _THRESHOLDS:
         taken = [right for chance, right in judged if chance >= threshold]
         is_allowed = context.models.executor.small or threshold >= _FOR_A_LARGE_MODEL
+        # Below even odds, a proposal must still be likelier to be right than the model is.
+        is_allowed &= threshold >= min(SURE, to_beat)
         if is_allowed and taken and fmean(taken) >= max(to_beat, threshold):
             changes["shortcut"] = threshold
             reflection = (

@@ -13,6 +13,7 @@ from ...cypher.printer import show
 from ...dataset.model import FEEDBACK, Row
 from ...glossary.english import joined
 from ...grounding.clues import LIKELY, Clues
+from ...grounding.gaps import gaps
 from ...grounding.grounding import Grounding
 from ...grounding.learning import learn_words, with_words
 from ...grounding.lexicon import Wording
@@ -99,10 +100,13 @@ def _swap(
     if isinstance(old.value, int) and not isinstance(old.value, bool):
         numbers = [x for x in clues.numbers if x.span == Span(frozenset(places))]
         return (old, t.Literal(numbers[0].value)) if len(numbers) == 1 else None
-    keys = {x.key for x in lookups(query) if x.literal is old}
+    keys = {(name, x.key) for x in lookups(query) if x.literal is old for name in x.owners}
     for mention in sorted(clues.mentions, key=lambda x: -x.confidence):
         condition = mention.conditions[0]
-        fits = mention.attribute.name in keys and condition.operator == "="
+        fits = (
+            mention.owner.part.name,
+            mention.attribute.name,
+        ) in keys and condition.operator == "="
         if fits and mention.confidence >= LIKELY and places <= mention.span.places:
             return old, t.Literal(condition.value)
     return None
@@ -129,6 +133,7 @@ def words_for(rows: list[Row], grounding: Grounding, synonyms: bool) -> list[Wor
 
     def worth(taught: Grounding, at: int) -> float:
         chance, cypher = rated_first(taught, rows[at].task, synonyms)
-        return 1 + chance if cypher and solves(at, cypher) else -chance / 4
+        is_answered = chance and not gaps(taught.clues(rows[at].task, synonyms))
+        return 1 + chance / 4 if is_answered and solves(at, cypher) else 0
 
     return learn_words(grounding, [(row.task, row.cypher or "") for row in rows], worth)
