@@ -50,7 +50,7 @@ def command(
                 if json:
                     emit_json(answer.summary() | ({} if question else answer.details()))
                 elif not answer.failure:
-                    _show(answer, asked, in_full=answer.conversational or not question)
+                    _show(answer, asked, in_full=not question or _is_for_a_person(answer))
                 if answer.failure and question:
                     raise TrellisError(failure)
                 if answer.failure:
@@ -85,6 +85,12 @@ async def _read_line() -> str:
     raw = io.FileIO(sys.stdin.fileno(), closefd=False)
     Thread(target=lambda: line.set_result(raw.readline()), daemon=True).start()
     return (await asyncio.wrap_future(line)).decode(sys.stdin.encoding, "replace")
+
+
+def _is_for_a_person(answer: "Answer") -> bool:
+    """A lone value that is piped stays bare, for the script that reads it."""
+    is_value = bool(answer.rows and answer.sentence)
+    return answer.conversational and (sys.stdout.isatty() or not is_value)
 
 
 def _show(answer: "Answer", typed: str, *, in_full: bool) -> None:

@@ -88,7 +88,9 @@ async def test_a_run_that_began_with_linking_resumes_with_it(library, tmp_path):
 
 
 def test_a_new_technique_leaves_other_workflows_as_they_were(add):
-    before = dump_system(basic(votes=3, shots=2, max_tokens=99, link=False, labels=None))
+    before = dump_system(
+        basic(votes=3, shots=2, max_tokens=99, link=False, labels=None, talk=False)
+    )
     settings = (
         "output: rows\n      retries: 1\n      votes: 3\n      shots: 2\n      max_tokens: 99"
     )

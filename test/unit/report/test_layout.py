@@ -90,7 +90,7 @@ def test_one_expert_has_no_leader_and_a_long_name_is_cut_by_its_width():
 
 def test_an_operators_settings_are_told():
     told = traits(basic(votes=3, output="words").operators[0])
-    assert told == "3 votes, link, labels 15, answers in words"
+    assert told == "3 votes, link, labels 15, talk, answers in words"
 
 
 def test_a_diff_names_its_place_and_marks_the_words_that_changed():
