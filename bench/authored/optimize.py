@@ -1,20 +1,23 @@
-"""Optimizes one real Dify export, and loads the winner in graphon.
+"""Optimizes one Dify app, and loads the winner in graphon.
 
-The export is "SEO Slug Generator", from svcvit/Awesome-Dify-Workflow: one model node, whose
-prompt asks for a URL slug. The rows are made by code, from model-written word lists. Each expects
-a site's usual slug: the title in lower case, without its punctuation, articles, prepositions and
-conjunctions, joined by hyphens. The export's prompt does not state that convention, so the search
-has to learn it from the training rows. A slug is used as it is, so only an exact match is right.
+`slugs` is a real export, "SEO Slug Generator", from svcvit/Awesome-Dify-Workflow: one model node,
+whose prompt asks for a URL slug. The rows are made by code, from model-written word lists. Each
+expects a site's usual slug: the title in lower case, without its punctuation, articles,
+prepositions and conjunctions, joined by hyphens. The export's prompt does not state that
+convention, so the search has to learn it from the training rows. Only an exact match is right.
+
+`manual` is a knowledge-base chatflow of our own, which manual.py describes. A reply is right if
+its only number is the expected one.
 """
 
 import argparse
-import asyncio
 import json
 import random
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
+
+from . import manual
 
 EXPORT = Path("dify/community/SEO Slug Generator.yml")
 
@@ -42,8 +45,11 @@ _WORDS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", type=Path, required=True, help="the folder that holds dify/")
-    parser.add_argument("--out", type=Path, required=True, help="the run folder")
+    parser.add_argument("--app", choices=("slugs", "manual"), default="slugs")
+    parser.add_argument("--data", type=Path, help="for slugs: the folder that holds dify/")
+    parser.add_argument(
+        "--out", type=Path, required=True, help="a folder for the run and its files"
+    )
     parser.add_argument("--rows", type=int, default=40)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--minutes", type=float, help="a cap on the whole run")
@@ -66,45 +72,61 @@ def titles(count: int, seed: int) -> list[str]:
     return list(found)[:count]
 
 
+def is_exact(row, answer: str) -> bool:
+    return answer == row.verifier
+
+
+def _app(args: argparse.Namespace) -> dict:
+    """The arguments of `optimize` that depend on the app."""
+    from app.core.common.errors import InputError
+    from app.core.flows.platforms.files import parse_flow, render
+    from app.core.jobs.options import FlowOptions
+
+    if args.app == "slugs":
+        if args.data is None:
+            raise InputError("--app slugs needs --data")
+        rows = [{"task": title, "verifier": slug(title)} for title in titles(args.rows, args.seed)]
+        task = "Make a title's URL slug."
+        return {"template": args.data / EXPORT, "dataset": rows, "task": task, "scorer": is_exact}
+    rows = manual.write_manual(args.out / "manual", args.seed)[: args.rows]
+    (args.out / "app.yml").write_bytes(render(parse_flow(manual.FLOW, "manual").flow, "dify")[0])
+    return {
+        "template": args.out / "app.yml",
+        "dataset": rows,
+        "task": "Answer questions about our products.",
+        "scorer": manual.has_the_number,
+        "flow": FlowOptions(knowledge=args.out / "manual"),
+    }
+
+
 def run(args: argparse.Namespace) -> None:
-    from app.core.cli.output import note
     from app.core.cli.summary import progress_line
-    from app.core.dataset.model import Row, WorkflowTrainDataset
     from app.core.flows.platforms.dify import write_dify
     from app.core.flows.platforms.files import read_file
-    from app.core.flows.runtime.host import Access
     from app.core.flows.runtime.run import require_engine
-    from app.core.flows.tuning.evaluator import FlowEvaluator
-    from app.core.flows.tuning.rows import RowMapper
-    from app.core.flows.tuning.subject import FlowSubject
-    from app.core.llm.roles import open_models
+    from app.core.jobs.optimize import optimize
+    from app.core.jobs.options import ModelOptions
     from app.core.search.history import read_run
-    from app.core.search.options import Budget, Options
-    from app.core.workflow.workflow_generator.optimization import Optimization
+    from app.core.search.options import Budget
 
-    engine, export = require_engine(), read_file(args.data / EXPORT)
-    rows = [Row(task=title, verifier=slug(title)) for title in titles(args.rows, args.seed)]
-    dataset = WorkflowTrainDataset(name="slugs", task_desc="Make a title's URL slug.", data=rows)
-    evaluator = FlowEvaluator(
-        export.flow, RowMapper(export.flow), Access(), lambda row, a: a == row.verifier
-    )
-    options, budget = Options(rounds=args.rounds, seed=args.seed), Budget(minutes=args.minutes)
-    plan = Optimization(FlowSubject(evaluator, export.format), options, budget)
-    models = open_models(endpoints=args.endpoint, model=args.model, announce=note)
-
-    async def search() -> dict:
-        try:
-            with progress_line(budget) as show:
-                watched = replace(plan, progress=show)
-                return (await watched.run(dataset, models, args.out, resume=args.resume)).metadata
-        finally:
-            await models.aclose()
-
-    result, history = asyncio.run(search()), read_run(args.out)
+    engine, budget = require_engine(), Budget(minutes=args.minutes)
+    with progress_line(budget) as show:
+        result = optimize(
+            **_app(args),
+            rounds=args.rounds,
+            seed=args.seed,
+            budget=budget,
+            out=args.out / "run",
+            resume=args.resume,
+            models=ModelOptions([args.endpoint] if args.endpoint else None, args.model),
+            progress=show,
+        ).model_dump(mode="json")
+    history = read_run(args.out / "run")
     winner = read_file(Path(result["workflow"]))
     refusal = engine.refusal(write_dify(winner.flow))
     figures = {
-        "model": models.executor.name,
+        "model": history.started.models["executor"],
+        "stand_ins": result["stand_ins"],
         "test": {key: value for key, value in result["test"].items() if key != "by_level"},
         "rounds": [f"{n.edit.description}: {n.verdict.why}" for n in history.rounds.values()],
         "winner": [node.edit.description for node in history.best.lineage()][::-1],

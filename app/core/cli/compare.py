@@ -7,7 +7,7 @@ from ..jobs.options import FlowOptions, GraphOptions
 from . import options as o
 from .eval import outdated_rows, run_gate
 from .groups import JudgedModels, with_groups
-from .output import emit_json, say
+from .output import emit_json, print_stand_ins, say
 
 if TYPE_CHECKING:
     from ..jobs.scores import ComparisonResult
@@ -51,10 +51,11 @@ def _print(result: "ComparisonResult", json: bool) -> None:
 
     found, sides = result.paired, (result.a, result.b)
     costs = [round(sum(one.tokens for one in side.rows) / len(side.rows)) for side in sides]
+    stand_ins = list(dict.fromkeys(line for side in sides for line in side.stand_ins))
     if json:
         figures = found.model_dump(mode="json", exclude={"verdict", "significant"})
         figures |= {"tokens_per_row": costs, "tokens": sum(side.tokens for side in sides)}
-        emit_json(figures | {"outdated": outdated_rows(result.b)})
+        emit_json(figures | {"outdated": outdated_rows(result.b), "stand_ins": stand_ins})
         return
     low, high = found.interval
     verdict = (
@@ -64,3 +65,4 @@ def _print(result: "ComparisonResult", json: bool) -> None:
     say(f"B fixes {found.fixed} rows and breaks {found.broken}.")
     say(f"Tokens a row: A {costs[0]:,}, B {costs[1]:,}.")
     levels_table(found, "A", "B")
+    print_stand_ins(stand_ins)

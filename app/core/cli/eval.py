@@ -11,7 +11,7 @@ from typer import Option
 from ..jobs.options import FlowOptions, GraphOptions
 from . import options as o
 from .groups import JudgedModels, with_groups
-from .output import emit_json, note, say, status, table
+from .output import emit_json, note, print_stand_ins, say, status, table
 
 if TYPE_CHECKING:
     from ..jobs.scores import EvaluationResult
@@ -86,6 +86,7 @@ def _print(result: "EvaluationResult", json: bool) -> None:
                 "unscored": unscored,
                 "outdated": outdated_rows(result),
                 "tokens": result.tokens,
+                "stand_ins": result.stand_ins,
                 "by_level": {name: {"score": score, "rows": n} for name, n, score in levels},
                 "results": [
                     {
@@ -102,5 +103,6 @@ def _print(result: "EvaluationResult", json: bool) -> None:
         return
     rest = f" ({unscored} more had no verdict)" if unscored else ""
     say(f"Score: {result.score:.1%} on {len(scored)} rows{rest}, for {result.tokens:,} tokens.")
+    print_stand_ins(result.stand_ins)
     if levels:
         table(["level", "rows", "score"], [(name, n, f"{s:.0%}") for name, n, s in levels])

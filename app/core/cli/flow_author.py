@@ -24,7 +24,9 @@ _EXIT_CODES = {"finished": 0, "draft": 1, "cut short": 3}
 _NOT_CARRIED = ("outline", "out", "sketch", "vision_model", "vision_endpoint")
 
 AuthorModels = Annotated[ModelOptions, Without("concurrency")]
-ReviewFlow = Annotated[FlowOptions, Without("output", "env")]
+ReviewFlow = Annotated[
+    FlowOptions, Without("output", "env", "knowledge", "mcp", "recording", "placeholders")
+]
 Catalog = Annotated[
     list[Path] | None,
     Option(help="A catalog of your tools and tables, or your flows as templates. Repeatable."),

@@ -11,7 +11,7 @@ from ..common.errors import InputError, TrellisError
 from ..jobs.options import FlowOptions
 from . import options
 from .groups import OneModel, Without, with_groups
-from .output import emit_json, note, say, table
+from .output import emit_json, note, print_stand_ins, say, table
 
 if TYPE_CHECKING:
     from ..flows.runtime.probe import Probe
@@ -26,10 +26,7 @@ def run(
     file: Annotated[Path, Argument(help="A flow, in any form that `flow convert` reads.")],
     inputs: Annotated[
         list[str] | None,
-        Option("--input", help="NAME=VALUE; for a file, its path. A chat's message is `query`."),
-    ] = None,
-    mcp: Annotated[
-        list[str] | None, Option(help="An MCP server for tool nodes: a URL or a command.")
+        Option("--input", help="NAME=VALUE; for a file, its path. Each `query` is a chat's turn."),
     ] = None,
     probe: Annotated[
         bool, Option("--probe", help="Drive every branch with placeholders and no model.")
@@ -46,9 +43,7 @@ def run(
     from ..flows.runtime.probe import Probe
     from ..jobs.flow_run import run_once
 
-    job = run_once(
-        file, _inputs(inputs or []), flow, mcp or [], models, seconds=timeout, probe=probe
-    )
+    job = run_once(file, _inputs(inputs or []), flow, models, seconds=timeout, probe=probe)
     result, warnings = asyncio.run(job)
     if isinstance(result, Probe):
         _report_probe(result, warnings, as_json)
@@ -73,7 +68,9 @@ def _report(result: "FlowRun", warnings: list[str], as_json: bool) -> None:
         emit_json({"probe": False, "status": status, "warnings": warnings, **asdict(result)})
     else:
         _show(result.trace)
-        say(f"\n{result.usage.total:,} tokens")
+        say()
+        print_stand_ins(f"node {node}: {what}" for node, what in result.stand_ins.items())
+        say(f"{result.usage.total:,} tokens")
         for name, value in result.outputs.items():
             if value != [] or name != "files":
                 say(f"{name}: {_text(value)}")
@@ -106,6 +103,7 @@ def _report_probe(result: "Probe", warnings: list[str], as_json: bool) -> None:
 def _show(trace: "tuple[NodeRun, ...]") -> None:
     def row(step: "NodeRun") -> list[object]:
         name = step.node + ("" if step.item is None else f"[{step.item}]")
+        name += f", turn {step.turn}" if trace[-1].turn > 1 else ""
         result = " ".join((step.error or _text(step.outputs)).split())
         result = result if len(result) <= _WIDEST else result[: _WIDEST - 1] + "…"
         cost = [f"{step.seconds:.2f}", step.usage.total or ""]

@@ -41,6 +41,10 @@ _FLAGS = {
     "fixtures": Option(help="YAML or JSON: outputs, by node id, title or tool name."),
     "allow_host": Option(help="A host that HTTP nodes may reach. Repeatable."),
     "env": Option(help="NAME=VALUE for the flow's environment, or NAME to take it from yours."),
+    "knowledge": Option(metavar="DIR", help="Your documents, for a flow's knowledge nodes."),
+    "mcp": Option(help="An MCP server for a flow's tools: a URL or a command. Repeatable."),
+    "recording": Option(metavar="FILE", help="Record tools' and hosts' replies, and replay them."),
+    "placeholders": Option("--placeholders", help="Stand in for steps that cannot run here."),
     "encoding": Option(metavar="NAME", help="Of files that are not UTF-8, such as cp1250."),
 }
 

@@ -67,3 +67,8 @@ def status() -> Iterator[Show]:
             note(text)
 
     yield show
+
+
+def print_stand_ins(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(f"Stand-in for {line}")

@@ -10,7 +10,7 @@ from ..search.engine import Progress
 from ..search.forecast import Forecast
 from ..search.options import Budget
 from ..store.records import Comparison, HeldOut
-from .output import emit_json, note, say, status, table
+from .output import emit_json, note, print_stand_ins, say, status, table
 
 _MOST_BROKEN = 5
 
@@ -53,6 +53,7 @@ def print_result(result: OptimizationResult, json: bool, *, made_rows: bool = Fa
         say(f"It broke: {question}")
     if result.broken[_MOST_BROKEN:]:
         say(f"The report shows the other {len(result.broken) - _MOST_BROKEN} that it broke.")
+    print_stand_ins(result.stand_ins)
     if made_rows:
         say("Trellis wrote these rows. People's questions may score lower: try `trellis eval`.")
     say(f"\nRound {result.best_round} won. {result.stop_detail} Spent: {spent(result.spend)}.")

@@ -98,7 +98,8 @@ def has_task(names: Collection[str], inputs: Sequence[str] = ()) -> bool:
 
 
 def task_names(inputs: Sequence[str]) -> str:
-    return f"task (or {', '.join(['question', *(one for one in inputs if '.' not in one)])})"
+    own = (one for one in inputs if "." not in one and one != "history")
+    return f"task (or {', '.join(['question', *own])})"
 
 
 def missing_field(names: Collection[str], inputs: Sequence[str] = ()) -> str | None:

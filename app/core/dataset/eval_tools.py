@@ -40,17 +40,16 @@ def flattened(record: Mapping[str, Any], inputs: Sequence[str]) -> dict[str, Any
     return flat
 
 
-def question_in(value: Any, warn: Warn) -> Any:
-    """The last user message of a chat. Anything else stands for itself."""
+def question_in(value: Any) -> tuple[Any, list[Any]]:
+    """The last user message of a chat, and those before it. Anything else stands for itself."""
     chat = _structure(value)
     if not (chat and isinstance(chat, list)):
-        return value
+        return value, []
     if not all(isinstance(message, dict) and "content" in message for message in chat):
-        return value
-    if len(chat) > 1:
-        warn("the task is the last user message, without the other messages")
-    asked = [one for one in chat if one.get("role", one.get("type")) in ("user", "human")]
-    return (asked or chat)[-1]["content"]
+        return value, []
+    roles = [one.get("role", one.get("type")) for one in chat]
+    last = max((n for n, role in enumerate(roles) if role in ("user", "human")), default=-1)
+    return chat[last]["content"], chat[:last]
 
 
 def is_assertion(column: str) -> bool:

@@ -56,11 +56,18 @@ def to_row(
     values = {field: record[name] for field, name in names.items()}
     for field in values.keys() & {"verifier", "answer"}:
         values[field] = answer_in(record, names[field], warn)
+    earlier: list[Any] = []
     if "task" in values:
-        values["task"] = question_in(values["task"], warn)
+        values["task"], earlier = question_in(values["task"])
     fields = {field: value for field, value in values.items() if not _blank(value)}
     columns = find_inputs(record, inputs)
-    if given := {one: record[name] for one, name in columns.items() if not _blank(record[name])}:
+    given = {one: record[name] for one, name in columns.items() if not _blank(record[name])}
+    history = next((name for name in ("sys.history", "history") if name in inputs), None)
+    if earlier and history:
+        given.setdefault(history, earlier)
+    elif earlier:
+        warn("the task is the last user message, without the other messages")
+    if given:
         fields = {"task": render_inputs(given), **fields, "inputs": given}
     if "task" not in fields:
         raise InputError(f"{place}: the row has no {task_names(inputs)}")

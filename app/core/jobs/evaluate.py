@@ -42,6 +42,8 @@ from .options import FlowOptions
 from .scores import ComparisonResult, EvaluationResult, GateFailed, RowScore
 
 RunRow = Callable[[Row, Models], Awaitable[Outcome]]
+Opened = tuple[RunRow, WorkflowTrainDataset, list[str]]
+"""A workflow's runner, its rows, and what stands in for its services."""
 Show = Callable[[str], None]
 
 _log = logging.getLogger(__name__)
@@ -99,13 +101,13 @@ async def aevaluate(
                 inputs.check_outputs(xml)
                 write_atomic(xml, as_junit(error.name, [], error.outdated))
             raise
-        [(run, rows)], outdated, _ = opened
+        [(run, rows, stand_ins)], outdated, _ = opened
         ready = inputs.models(models, concurrency)
         if xml:
             inputs.check_outputs(xml)
         await ready.check()
         ledger = Ledger(RunStore(None), ready)
-        result = await _score(run, rows.data, outdated, ledger, concurrency, progress)
+        result = await _score(run, rows.data, outdated, stand_ins, ledger, concurrency, progress)
     if xml:
         write_atomic(xml, as_junit(rows.name, result.rows, outdated))
     _gate(result, result, fail_under)
@@ -149,8 +151,8 @@ async def acompare(
         await (ready := inputs.models(models, concurrency)).check()
         ledger = Ledger(RunStore(None), ready)
         first, second = [
-            await _score(run, rows.data, outdated, ledger, concurrency, progress)
-            for run, rows in runs
+            await _score(run, rows.data, outdated, stand_ins, ledger, concurrency, progress)
+            for run, rows, stand_ins in runs
         ]
     pairs = [(x.row, x.score, y.score) for x, y in zip(first.rows, second.rows, strict=True)]
     if all(None in pair[1:] for pair in pairs):
@@ -172,7 +174,7 @@ async def _open(
     scorer: str | ScoringFunction | None,
     allow_tools: Collection[str],
     flow: FlowOptions | None,
-) -> tuple[list[tuple[RunRow, WorkflowTrainDataset]], SetAside, bool]:
+) -> tuple[list[Opened], SetAside, bool]:
     """Each workflow's runner with its rows, the outdated rows, and whether all are one workflow.
 
     All are opened first, so that the second is not refused after the first has been paid for.
@@ -188,12 +190,12 @@ async def _open(
     outdated: SetAside = []
     if agents:
         answered, outdated = await inputs.answered(dataset, db)
-    runs: list[tuple[RunRow, WorkflowTrainDataset]] = []
+    runs: list[Opened] = []
     for one in workflows:
         if isinstance(one, AgentSystem):
             listed = {tool.name for tool in one.tools}
             allowed = [name for name in allow_tools if agents == 1 or name in listed]
-            runs.append((await _agent(inputs, one, answered, db, function, allowed), answered))
+            runs.append((await _agent(inputs, one, answered, db, function, allowed), answered, []))
             tasks = {row.task.strip() for row in answered.data}
             quoted = sum(e.task in tasks for o in one.operators for e in o.examples)
         else:
@@ -201,10 +203,10 @@ async def _open(
             from .flow_inputs import flow_evaluator
 
             options = flow or FlowOptions()
-            evaluator, rows = flow_evaluator(inputs, one.flow, dataset, options, function)
+            evaluator, rows = await flow_evaluator(inputs, one.flow, dataset, options, function)
             rows = rows.model_copy(update={"data": evaluator.mapper.fit(rows.data)})
             await evaluator.require_runnable(rows.data[0])
-            runs.append((partial(evaluator.run, evaluator.flow), rows))
+            runs.append((partial(evaluator.run, evaluator.flow), rows, evaluator.stand_ins))
             quoted = len(quoted_rows(one.flow, rows.data))
         if quoted:
             _log.warning("%d rows are among a workflow's own examples, which flatters it", quoted)
@@ -228,6 +230,7 @@ async def _score(
     run: RunRow,
     rows: list[Row],
     outdated: SetAside,
+    stand_ins: list[str],
     ledger: Ledger,
     concurrency: int,
     progress: Show | None,
@@ -253,7 +256,7 @@ async def _score(
     if all(one.score is None for one in scores):
         raise InfrastructureError(f"there was no readable verdict on any row: {faults[0]}")
     warn_of_faults(faults)
-    return EvaluationResult(ledger.spend().tokens - before, scores, outdated)
+    return EvaluationResult(ledger.spend().tokens - before, scores, outdated, stand_ins)
 
 
 def _require_share(fail_under: float | None) -> None:

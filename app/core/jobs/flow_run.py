@@ -5,16 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..agents.runtime.mcp import Address, connect
-from ..flows.model.nodes import Prompted
 from ..flows.model.scope import Scope
 from ..flows.platforms.files import read_flow
-from ..flows.runtime.fixtures import nodes_by_fixture
-from ..flows.runtime.inputs import bind
+from ..flows.runtime.fixtures import fixed_nodes
+from ..flows.runtime.inputs import bind, fixed_ids
 from ..flows.runtime.probe import Probe, probe_flow
 from ..flows.runtime.run import require_engine, run_flow
 from ..flows.runtime.trace import FlowRun
-from .flow_inputs import access_of, environment_of, warnings_of
+from ..flows.tuning.prompt_text import asks_model
+from .flow_inputs import access_of, environment_of, warnings_of, with_servers
 from .inputs import AnyModels, Inputs
 from .options import FlowOptions
 
@@ -25,7 +24,6 @@ async def run_once(
     file: Path,
     values: dict[str, Any],
     options: FlowOptions,
-    servers: list[str],
     models: AnyModels,
     *,
     seconds: float,
@@ -41,14 +39,12 @@ async def run_once(
             _log.warning("%s", warning)
         if probe:
             return await probe_flow(flow, given, access), warnings
+        if access.recording:
+            given = fixed_ids(Scope(flow), repr(sorted(values.items()))) | given
         bind(Scope(flow), given)  # A mistyped input should not wait for a model to load.
-        tools = []
-        for address in map(Address.parse, servers):
-            server = await inputs.enter_async_context(connect(address))
-            tools += [(server, tool) for tool in await server.tools()]
-        model = None
-        fixed = {id for ids in nodes_by_fixture(flow, access.fixtures).values() for id in ids}
-        if any(isinstance(node, Prompted) and node.id not in fixed for node in flow.nodes):
+        access, model = await with_servers(inputs, options, access), None
+        fixed = fixed_nodes(flow, access.fixtures)
+        if any(asks_model(node) and node.id not in fixed for node in flow.nodes):
             model = inputs.models(models).executor
             await model.check()
-        return await run_flow(flow, given, model, replace(access, tools=tools)), warnings
+        return await run_flow(flow, given, model, access), warnings

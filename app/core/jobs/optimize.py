@@ -237,7 +237,9 @@ class Search:
             }
             given["glossary"] = given_glossary(self.graph, self.glossary)
             refuse_options(given | {"executor ray": self.executor == "ray"}, "a flow")
-            evaluator, rows = flow_evaluator(inputs, template.flow, self.dataset, flow, scorer)
+            evaluator, rows = await flow_evaluator(
+                inputs, template.flow, self.dataset, flow, scorer
+            )
             plan = plan_for(FlowSubject(evaluator, template.format))
             return self, plan, None, self._with_task(rows)
 

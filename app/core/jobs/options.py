@@ -65,9 +65,17 @@ class FlowOptions:
         fixtures: A YAML or JSON file of outputs, by node id, title or tool name.
         allow_host: The hosts that HTTP nodes may reach.
         env: `NAME=VALUE` for the flow's environment, or `NAME` to take it from yours.
+        knowledge: A folder of documents, which serves knowledge nodes.
+        mcp: MCP servers for tool and agent nodes, each a URL or a command.
+        recording: A file in which tools' and hosts' replies are recorded once, and replayed.
+        placeholders: Let a step that cannot run here give placeholders.
     """
 
     output: str | None = None
     fixtures: Path | None = None
     allow_host: list[str] | None = None
     env: list[str] | None = None
+    knowledge: Path | None = None
+    mcp: list[str] | None = None
+    recording: Path | None = None
+    placeholders: bool = False

@@ -32,6 +32,8 @@ class EvaluationResult:
     rows: list[RowScore] = field(repr=False)
     outdated: list[tuple[Row, str]] = field(repr=False)
     """Rows that no longer fit the graph, each with the reason. They were not run."""
+    stand_ins: list[str] = field(default_factory=list, repr=False)
+    """What took the place of a flow's real services."""
 
     def __post_init__(self) -> None:
         scored = [(one.row.level, one.score) for one in self.rows if one.score is not None]

@@ -89,6 +89,7 @@ async def search(
         test=splits.test,
         winner_file=problem.winner_file(),
         terms=dict(problem.terms()),
+        stand_ins=list(problem.stand_ins()),
     )
     root = Proposed(
         round_number=1,

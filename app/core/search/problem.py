@@ -109,6 +109,10 @@ class Problem(ABC, Generic[C]):
         """Whatever else a run must keep when it is resumed, by the name that a user knows."""
         return {}
 
+    def stand_ins(self) -> Sequence[str]:
+        """What takes the place of real services, a line for each. The result and report say so."""
+        return ()
+
     def fingerprint(self, candidate: C) -> str:
         """Equal for candidates that behave alike. A known fingerprint is not run again."""
         return self.dump(candidate)

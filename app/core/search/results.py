@@ -55,6 +55,7 @@ def search_result(history: History, stopped: Stopped) -> SearchResult:
         spend=history.spend,
         test=held_out(scores, same=best is template),
         front=front(history),
+        stand_ins=history.started.stand_ins,
     )
 
 

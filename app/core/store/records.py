@@ -87,6 +87,8 @@ class SearchResult(Record):
     spend: Spend
     test: HeldOut
     front: list[FrontPoint]
+    stand_ins: list[str] = []
+    """What took the place of a flow's real services. The scores hold with these."""
 
 
 class Started(Record):
@@ -103,6 +105,7 @@ class Started(Record):
     winner_file: str = "workflow.yml"
     terms: dict[str, str] = {}
     """What else must be unchanged for the run to be resumed, such as its graph and scorer."""
+    stand_ins: list[str] = []
 
 
 class Proposed(Record):

@@ -1,49 +1,24 @@
 """What a flow cannot do. Every file and server here is the test's own."""
 
 import json
-import threading
 from dataclasses import asdict
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from app.core.common.errors import InputError
-from app.core.flows.runtime.host import Access
+from app.core.flows.runtime.access import Access
 from app.core.flows.runtime.run import run_flow
 from support.fakes import scripted
+from support.hosts import echo_host
 from support.running import code, flow_of, template
 
 pytestmark = pytest.mark.graphon
 
 
-class Echo(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.seen.append(dict(self.headers))
-        onward = parse_qs(urlsplit(self.path).query).get("to")
-        sent = self.rfile.read(int(self.headers.get("content-length", 0))).decode()
-        body = json.dumps({"path": self.path, "headers": dict(self.headers), "sent": sent})
-        self.send_response(302 if onward else 200)
-        self.send_header(*(("location", onward[0]) if onward else ("content-type", "text/plain")))
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    do_POST = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def servers():
-    started = [ThreadingHTTPServer(("127.0.0.1", 0), Echo) for _ in range(2)]
-    for server in started:
-        server.seen, server.host = [], f"127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield started
-    for server in started:
-        server.shutdown()
-        server.server_close()
+    with echo_host() as first, echo_host() as second:
+        yield first, second
 
 
 def fetching(url, environment=None, **settings):

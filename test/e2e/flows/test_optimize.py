@@ -18,7 +18,7 @@ from app.core.dataset.model import Row
 from app.core.flows.model.nodes import Llm
 from app.core.flows.platforms.dify import write_dify
 from app.core.flows.platforms.files import files_in, parse_flow, read_file, render
-from app.core.flows.runtime.host import Access
+from app.core.flows.runtime.access import Access
 from app.core.flows.runtime.run import require_engine
 from app.core.flows.tuning import answers, edits, examples, proposals
 from app.core.flows.tuning.evaluator import FlowEvaluator
@@ -174,10 +174,10 @@ async def test_a_flow_that_fails_scores_zero_with_its_reason():
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        ({"type": "google-search", "query": "{{#ask.text#}}"}, "it runs only on its platform"),
+        ({"type": "google-search", "query": "{{#ask.text#}}"}, "runs only on its platform"),
         ({"type": "http-request", "url": "http://127.0.0.1:9/{{#ask.text#}}"}, "--allow-host"),
         (code("", 'import numpy\nreturn {"out": ""}'), "only part of Python"),
-        (code("", "", language="javascript") | {"code": "function main() {}"}, "not javascript"),
+        (code("", "", language="javascript") | {"code": "require('fs')"}, "without Node.js"),
     ],
 )
 def test_what_cannot_run_here_is_refused_before_any_call(server, step, message):

@@ -60,7 +60,8 @@ async def test_an_empty_list_does_not_keep_the_probe_out_of_an_iteration():
     ("body", "is_fault"),
     [
         ("import json\nreturn {'out': json.loads(text)['key']}", False),
-        ("import requests", False),
+        ("import numpy", False),
+        ("import requests\nrequests.get(text)", False),
         ("return {'out': txet}", True),
         ("return {'other': text}", True),
         ("raise ValueError('unfinished')", True),

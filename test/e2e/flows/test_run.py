@@ -8,7 +8,7 @@ import pytest
 from app.core.common.errors import InfrastructureError, InputError
 from app.core.flows.platforms.dify import write_dify
 from app.core.flows.platforms.files import read_flow
-from app.core.flows.runtime.host import Access
+from app.core.flows.runtime.access import Access
 from app.core.flows.runtime.run import require_engine, run_flow
 from support.cli import trellis
 from support.fakes import FunctionModel, scripted, text_of

@@ -7,11 +7,11 @@ from typing import Any
 
 from ...llm.model import Model, Reply, Request, Wrapper
 from ..model import nodes
-from ..model.references import uses
 from ..model.scope import Scope
 from ..model.values import Ref
 from ..runtime.fixtures import nodes_by_fixture
 from ..runtime.host import Access, Host
+from ..runtime.placeholders import sources_of
 from ..runtime.run import run_flow
 from ..runtime.trace import CannotRun, FlowRun, NodeRun
 from .cases import STAND_IN_BYTES, Case, case_inputs, run_inputs, stands_in
@@ -148,23 +148,6 @@ class CaseRunner:
 def _own_limit(node: nodes.Node) -> int:
     model = node.model if isinstance(node, nodes.Prompted) else None
     return int((model.parameters.get("max_tokens") if model else 0) or 0)
-
-
-def sources_of(scope: Scope, node: str) -> list[Ref]:
-    """The variables that a node's result depends on, the nearest first."""
-    found = [use.ref for use in uses(scope.nodes[node])]
-    for ref in found:
-        source = scope.nodes.get(ref.node)
-        if isinstance(source, nodes.Iteration) and ref.variable in source.gives_inside():
-            further = [source.items]
-        else:
-            further = [use.ref for use in uses(source)] if source else []
-        if source and ref.node != node:
-            setters = (n for n in scope.nodes.values() if isinstance(n, nodes.Assigner))
-            sets = (one for setter in setters for one in setter.assignments)
-            further += [one.source for one in sets if one.target == ref and one.source]
-        found += [one for one in dict.fromkeys(further) if one not in found]
-    return [Ref(ref.node, ref.path[:1]) for ref in found]
 
 
 def node_named(error: str, ids: Iterable[str]) -> str:

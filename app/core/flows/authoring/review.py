@@ -15,11 +15,12 @@ from ..model.references import rename, safe_ids
 from ..model.scope import Scope
 from ..platforms.dify import write_dify
 from ..runtime.host import Access
+from ..runtime.placeholders import sources_of
 from ..runtime.probe import probe_flow
 from ..runtime.run import require_engine
 from . import static
 from .branches import ways_of
-from .case_runner import CaseRun, CaseRunner, node_named, sources_of
+from .case_runner import CaseRun, CaseRunner, node_named
 from .case_writer import CaseWriter
 from .cases import Case
 from .judge import Judge, one_line

@@ -480,7 +480,7 @@ class KnowledgeRetrieval(Node):
     top_k: int | None = None
 
     fixed = {"result": "array[object]"}
-    plannable = platform_only = True
+    plannable = platform_only = tunable = True
     aliases = ("知识检索",)
 
 
@@ -522,7 +522,7 @@ class Agent(Plugin):
     variables: dict[str, Ref] = {}
 
     needs = ("provider", "strategy")
-    open_ended = True
+    open_ended = tunable = True
     group = "model"
     plannable = False
 

@@ -1,1 +1,1 @@
-"""One retriever for steps, tools, templates, tables and fields."""
+"""One retriever for steps, tools, templates, tables, fields and passages."""

@@ -109,14 +109,14 @@ class Encoder:
         with torch.no_grad():
             return self.vectors([self.tokens(text, task) for text in texts])
 
-    def index(self, kind: Kind, texts: Sequence[str]) -> "Vectors":
+    def index(self, kind: Kind | None, texts: Sequence[str]) -> "Vectors":
         return Vectors(self, kind, self.embed(texts))
 
 
 @dataclass(frozen=True)
 class Vectors:
     encoder: Encoder
-    kind: Kind
+    kind: Kind | None
     rows: Any
 
     def scores(self, query: str) -> list[float]:

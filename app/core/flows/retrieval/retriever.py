@@ -64,10 +64,15 @@ def open_retriever(
     given = list(entries)
     taken = [entry.name for entry in given if entry.kind == "template"]
     known = [*steps(), *given, *read_sources(catalogs, note, taken).entries()]
-    name = encoder or setting("TRELLIS_ENCODER") or BM25
+    return Retriever(known, open_encoder(encoder))
+
+
+def open_encoder(name: str | None = None) -> "Encoder | None":
+    """None for BM25."""
+    name = name or setting("TRELLIS_ENCODER") or BM25
     if name.lower() == BM25:
-        return Retriever(known)
+        return None
 
     from .encoder import Encoder
 
-    return Retriever(known, Encoder.open(name))
+    return Encoder.open(name)

@@ -6,37 +6,40 @@ The engine calls these from its own threads, while the model and the tools live 
 import asyncio
 import contextvars
 import json
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Coroutine, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from ...agents.runtime.mcp import Server, Tool, ToolFailed
+from ...agents.runtime.mcp import ToolFailed
 from ...common.errors import TrellisError
-from ...llm.model import BadReply, Model, NoVision, Reply, Request, Usage
-from ..model.nodes import Unknown
+from ...llm.model import BadReply, Message, Model, NoVision, Reply, Request, Usage
+from ..model.nodes import KnowledgeRetrieval
 from ..model.scope import Scope
-from ..model.values import Ref
-from .fixtures import names_of
-from .placeholders import paths_into, placeholder, with_fields
+from .access import TOP_K, Access
+from .agent import AgentTool, takes_mcp_tools
+from .conversation import Exchange
+from .fixtures import names_of, service_of
+from .outputs import Outputs, missing, passage, placeholder_outputs, shaped
+from .placeholders import TEXT, paths_into, sources_of
 from .sandbox import Sandbox
+from .stand_ins import (
+    FIXTURE,
+    NO_BRANCH,
+    NO_FILES,
+    NO_MCP,
+    NO_MCP_TOOLS,
+    PLACEHOLDERS,
+    TOOL_LOOP,
+    branches_on_platform,
+    passages_from,
+)
 from .trace import EMPTY_REPLY, CannotRun, NodeFailed, Secrets
 
 T = TypeVar("T")
-Outputs = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Access:
-    """What a run may reach, and for how long. By default that is the model alone."""
-
-    hosts: Sequence[str] = ()
-    fixtures: Mapping[str, Any] = field(default_factory=dict)
-    """A node's outputs, or just its text, under its id, its title or its tool's name."""
-    tools: Sequence[tuple[Server, Tool]] = ()
-    seconds: float = 1200
-    sandbox_seconds: float = 10
 
 
 class Host:
@@ -48,16 +51,22 @@ class Host:
         ports: Mapping[str, str] | None = None,
     ) -> None:
         """`ports` steers the run, and makes it a probe."""
-        from .network import Network
+        from .outside import Outside
 
         self.model, self.access, self.scope, self.ports = model, access, scope, ports
         self.secrets = Secrets()
+        self.declared: list[str] = []
+        """The values of the flow's secret variables."""
         self.sandbox = Sandbox(access.sandbox_seconds)
-        self.network = Network(access.hosts, self.secrets)
+        self.outside = Outside(self)
         self.usage = Usage()
+        self.memory: list[Exchange] = []
         self.notes: dict[str, str] = {}
+        self.stand_ins: dict[str, set[str]] = defaultdict(set)
         self.halted: tuple[str, TrellisError] | None = None
         self.abort: Callable[[], None] = lambda: None
+        self._faked: set[str] = set()
+        self._thread = threading.local()
         self._context = contextvars.copy_context()
         self._waiting: set[Future[Any]] = set()
         with suppress(RuntimeError):  # A flow is also built, but not run, with no loop.
@@ -83,12 +92,25 @@ class Host:
         except (NodeFailed, BadReply, ToolFailed):
             raise
         except TrellisError as error:
-            self.halt(node, error)
+            lacks = getattr(self._thread, "lacks", None)
+            if lacks is not None and isinstance(error, CannotRun):
+                lacks.append(str(error))
+            else:
+                self.halt(node, error)
             raise
+
+    @contextmanager
+    def tolerating(self) -> Iterator[list[str]]:
+        """Within it, what this thread's node lacks is listed, and does not halt the run."""
+        self._thread.lacks = []
+        try:
+            yield self._thread.lacks
+        finally:
+            self._thread.lacks = None
 
     def complete(self, node: str, request: Request) -> Reply:
         with self.serving(node):
-            reply = self._wait(self._complete(request))
+            reply = self.wait(self._complete(node, request))
             if reply.truncated and not reply.text.strip():
                 raise BadReply(f"the model used all {request.max_tokens} tokens before it answered")
         if self.probing:
@@ -102,85 +124,102 @@ class Host:
     def has_fixture(self, node: str, data: Mapping[str, Any]) -> bool:
         return any(name in self.access.fixtures for name in names_of(node, data))
 
+    def history(self, turns: int | None = None) -> list[Message]:
+        """The conversation so far, or its last few turns."""
+        recent = self.memory[-turns:] if turns else self.memory
+        pairs = ((Message("user", e.query), Message("assistant", e.answer or "")) for e in recent)
+        return [message for pair in pairs for message in pair]
+
+    def stood_in(self, node: str, what: str) -> None:
+        self.stand_ins[node].add(what)
+
+    def is_read(self, node: str, variable: str) -> bool:
+        return any(path[0] == variable for path in paths_into(self.scope, node))
+
+    def rests_on_placeholder(self, node: str) -> bool:
+        """Whether it reads what a placeholder went into. An agent may have read its own."""
+        sources = sources_of(self.scope, node) if self._faked else ()
+        return any(ref.node in self._faked for ref in sources) or (
+            node in self._faked and TOOL_LOOP in self.stand_ins[node]
+        )
+
     def stand_in(self, node: str, data: Mapping[str, Any], arguments: Outputs) -> Outputs:
         """The outputs of a node that the engine does not run."""
-        names = names_of(node, data)
+        names, known = names_of(node, data), self.scope.nodes[node]
         with self.serving(node):
-            ports = self.scope.nodes[node].ports()
-            if not self.probing and any(e.port not in ports for e in self.scope.outgoing[node]):
-                raise CannotRun("only its platform can choose which branch this node takes")
+            if not self.probing and branches_on_platform(self.scope, node):
+                raise CannotRun(NO_BRANCH)
             for name in names:
                 if name in self.access.fixtures:
-                    return self._taken(node, "fixture", self.access.fixtures[name])
+                    return self._taken(node, FIXTURE, self.access.fixtures[name])
             if self.probing:
                 return self.placeholders(node)
-            for server, tool in (p for n in names for p in self.access.tools if p[1].name == n):
-                source = self.notes[node] = f"MCP tool {tool.name}"
-                known = tool.input_schema.get("properties") or arguments
-                given = {name: value for name, value in arguments.items() if name in known}
-                return self._taken(node, source, self._wait(server.call(tool.name, given)))
-            what = f"the tool {data['tool_name']}" if data.get("tool_name") else "this node"
-            raise CannotRun(
-                f"{what} runs only on its platform: give its outputs with --fixtures, "
-                f"or an MCP server that has a tool called {names[-1]!r} with --mcp"
-            )
+            if isinstance(known, KnowledgeRetrieval) and self.access.knowledge:
+                query, within = str(arguments.get("query", "")), (known.title, *known.datasets)
+                found = self.access.knowledge.search(query, known.top_k or TOP_K, within)
+                result = [passage(p.text, p.document, s, n) for n, (p, s) in enumerate(found, 1)]
+                return self._taken(node, passages_from(self.access), {"result": result})
+            reply, source = self.outside.call_tool(node, service_of(node, data), names, arguments)
+            return self._taken(node, source, reply)
+
+    def agent_tools(self, node: str, arguments: Outputs) -> list[AgentTool]:
+        self.stood_in(node, TOOL_LOOP)
+        with self.serving(node):
+            tools = self.outside.agent_tools(arguments)
+            if takes_mcp_tools(arguments) and not any(t.service[:4] == "mcp/" for t in tools):
+                if not self.access.placeholders:
+                    raise CannotRun(NO_MCP)
+                self.stood_in(node, NO_MCP_TOOLS)
+        return tools
+
+    def agent_call(self, node: str, tool: AgentTool, arguments: Outputs) -> str:
+        """What the agent is told. A tool's failure is for it to deal with."""
+        with self.serving(node):
+            try:
+                if tool.name in self.access.fixtures:
+                    reply, source = self.access.fixtures[tool.name], FIXTURE
+                else:
+                    reply, source = self.outside.call_tool(
+                        node, tool.service, [tool.name], arguments
+                    )
+            except ToolFailed as error:
+                return str(error)
+            except CannotRun:
+                if not self.access.placeholders:
+                    raise
+                reply, source = TEXT, PLACEHOLDERS
+                self._faked.add(node)
+        self.stood_in(node, f"{source} for {tool.name}")
+        return reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
 
     def placeholders(self, node: str, reason: str = "") -> Outputs:
         self.notes[node] = f"placeholder, because {reason}" if reason else "placeholder"
-        outputs = {name: placeholder(kind) for name, kind in self._declared(node).items()}
-        with_fields(outputs, self._wanted(node))
-        return outputs | ({"status_code": 200, "body": "{}"} if "status_code" in outputs else {})
-
-    def _declared(self, node: str) -> dict[str, str]:
-        known = self.scope.nodes[node]
-        if isinstance(known, Unknown):
-            return known.data.get("gives") or {}
-        return {name: self.scope.type_of(Ref(node, (name,))) for name in known.gives()}
-
-    def _wanted(self, node: str) -> list[tuple[str, ...]]:
-        known = self.scope.nodes[node]
-        paths = paths_into(self.scope, node)
-        return [path for path in paths if known.open_ended or path[0] in known.gives()]
+        self.stood_in(node, PLACEHOLDERS)
+        self._faked.add(node)
+        return placeholder_outputs(self.scope, node)
 
     def _taken(self, node: str, source: str, reply: Any) -> Outputs:
-        """The reply as outputs. A note names missing variables, since the engine ignores them."""
-        outputs = self._shaped(node, reply)
-        missing = sorted({path[0] for path in self._wanted(node)} - outputs.keys())
-        self.notes[node] = source + (f", which lacks {', '.join(missing)}" if missing else "")
+        outputs = shaped(self.scope, node, reply)
+        lacking = ", ".join(missing(self.scope, node, outputs))
+        self.notes[node] = source.removeprefix("a ") + f", which lacks {lacking}" * bool(lacking)
+        self.stood_in(node, source)
         return outputs
 
-    def _shaped(self, node: str, reply: Any) -> Outputs:
-        """A reply as the node's outputs, with empty lists for those that it leaves out."""
-        declared = self._declared(node)
-        outputs: Outputs = {name: [] for name, kind in declared.items() if kind.startswith("array")}
-        names = {*declared, *(path[0] for path in self._wanted(node))}
-        if isinstance(reply, dict) and (not names or names & reply.keys()):
-            return outputs | reply
-        text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
-        if declared.get("result") == "array[object]":
-            passages = reply if isinstance(reply, list) else [text]
-            return {"result": [p if isinstance(p, dict) else {"content": p} for p in passages]}
-        if "json" in outputs:
-            with suppress(ValueError):
-                parsed = json.loads(text)
-                items = parsed if isinstance(parsed, list) else [parsed]
-                outputs["json"] = [item for item in items if isinstance(item, dict)]
-        if "status_code" in declared:
-            outputs |= {"status_code": 200, "headers": {}}
-        texts = [name for name, kind in declared.items() if kind == "string"] or sorted(names)
-        return outputs | {texts[0] if texts else "text": text}
-
-    async def _complete(self, request: Request) -> Reply:
+    async def _complete(self, node: str, request: Request) -> Reply:
         if self.model is None:
             raise CannotRun("this node needs a model, and the run has none")
         try:
             reply = await self.model.complete(request)
         except NoVision as error:
-            raise CannotRun(f"the prompt holds a picture, and {error}") from error
+            if not (self.access.placeholders and request.images):
+                raise CannotRun(f"the prompt holds a picture, and {error}") from error
+            self.stood_in(node, NO_FILES)
+            texts = tuple(replace(message, images=()) for message in request.messages)
+            return await self._complete(node, replace(request, messages=texts))
         self.usage += reply.usage
         return reply
 
-    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+    def wait(self, work: Coroutine[Any, Any, T]) -> T:
         future = self._context.copy().run(asyncio.run_coroutine_threadsafe, work, self._loop)
         self._waiting.add(future)
         try:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
+from uuid import NAMESPACE_OID, uuid4, uuid5
 
 from ...common.errors import InputError
 from ...common.files import read_bytes
@@ -15,6 +15,7 @@ from ..model.nodes import Prompted, Start
 from ..model.parts import Input
 from ..model.scope import Scope
 from ..model.values import is_array, item_of
+from .conversation import split_history
 from .placeholders import Upload, paths_into, placeholder, with_fields
 
 Selector = tuple[str, str]
@@ -29,7 +30,7 @@ def bind(scope: Scope, given: Mapping[str, Any], *, probing: bool = False) -> di
 
     Besides the start node's inputs, a name may be `sys.X`, `env.X` or `conversation.X`.
     """
-    slots = _slots(scope)
+    slots, given = _slots(scope), split_history(scope, given)[1]
     names = {".".join(key) if key[0] in scope.globals else key[1]: key for key in slots}
     known = ", ".join(name for name in names if "." not in name or slots[names[name]].required)
     if ("sys", "query") in slots:
@@ -56,13 +57,23 @@ def bind(scope: Scope, given: Mapping[str, Any], *, probing: bool = False) -> di
     return values
 
 
+def fixed_ids(scope: Scope, seed: str) -> dict[str, str]:
+    """Inputs for the run's ids. Random ones would miss the cache and the recording each time."""
+    ids = (name for name in scope.globals["sys"] if name.endswith("_id"))
+    return {f"sys.{name}": str(uuid5(NAMESPACE_OID, name + seed)) for name in ids}
+
+
+def reads_query(scope: Scope) -> bool:
+    """Whether a chat's message reaches any node."""
+    remembers = any(isinstance(node, Prompted) and node.memory for node in scope.flow.nodes)
+    return remembers or ("query",) in paths_into(scope, "sys")
+
+
 def _slots(scope: Scope) -> dict[Selector, Input]:
     flow = scope.flow
     starts = [node for node in flow.nodes if isinstance(node, Start)]
     slots = {(node.id, name): slot for node in starts for name, slot in node.inputs.items()}
-    asked = ("query",) in paths_into(scope, "sys") or any(
-        isinstance(node, Prompted) and node.memory for node in flow.nodes
-    )
+    asked = reads_query(scope)
     for name, kind in scope.globals["sys"].items():
         default = {"query": "", "files": None, "dialogue_count": 1}.get(name, _identity(name))
         required = name == "query" and asked

@@ -12,6 +12,14 @@ _LARGEST = 10 * 2**20  # Dify's limit on a response.
 _REDIRECTS = 10
 _PORTS = {"http": 80, "https": 443}
 _HARMLESS = ("accept", "accept-encoding", "content-length", "content-type", "host", "user-agent")
+_NO_ANSWER = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
+
+
+class Unreachable(NodeFailed):
+    """The host did not answer."""
+
+    kind = ""
+    """The message without its details, which may quote a URL."""
 
 
 class Network:
@@ -20,7 +28,7 @@ class Network:
         self._secrets = secrets
 
     def request(
-        self, method: str, url: str, *, timeout: Sequence[float], verify: bool, **body: Any
+        self, method: str, url: httpx.URL, *, timeout: Sequence[float], verify: bool, **body: Any
     ) -> tuple[httpx.Response, bytes]:
         """The last response and its content. `timeout` is for connecting, reading and writing."""
         connect, read, write = timeout
@@ -28,11 +36,14 @@ class Network:
         try:
             # trust_env would add the user's own logins, from .netrc, to a stranger's flow.
             with httpx.Client(timeout=limits, verify=verify, trust_env=False) as client:
-                query = body.pop("params", None)
-                target = httpx.URL(url).copy_merge_params(query) if query else url
-                return self._follow(client, client.build_request(method, target, **body))
+                return self._follow(client, client.build_request(method, url, **body))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise NodeFailed(f"the request failed: {type(error).__name__}: {error}") from error
+            kind = f"the request failed: {type(error).__name__}"
+            if not isinstance(error, _NO_ANSWER):
+                raise NodeFailed(f"{kind}: {error}") from error
+            unreachable = Unreachable(f"{kind}: {error}")
+            unreachable.kind = kind
+            raise unreachable from error
 
     def _follow(self, client: httpx.Client, request: httpx.Request) -> tuple[httpx.Response, bytes]:
         for name, value in (*request.headers.items(), *request.url.params.multi_items()):

@@ -1,4 +1,4 @@
-"""Typed placeholder values, which a probe uses in place of models, tools and HTTP."""
+"""Typed placeholder values, in place of models, tools and HTTP."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...llm.model import Model, Reply, Request, Usage
+from ..model.nodes import Assigner, Iteration
 from ..model.references import uses
 from ..model.scope import Scope
+from ..model.values import Ref
 
 TEXT = "placeholder"
 _DEEPEST = 8
@@ -34,6 +36,23 @@ def paths_into(scope: Scope, node: str) -> list[tuple[str, ...]]:
     """What the rest of the flow reads from a node."""
     refs = (use.ref for other in scope.nodes.values() for use in uses(other))
     return [ref.path for ref in refs if ref.node == node and ref.path]
+
+
+def sources_of(scope: Scope, node: str) -> list[Ref]:
+    """The variables that a node's result depends on, the nearest first."""
+    found = [use.ref for use in uses(scope.nodes[node])]
+    setters = (n for n in scope.nodes.values() if isinstance(n, Assigner))
+    sets = [one for setter in setters for one in setter.assignments if one.source]
+    for ref in found:
+        source = scope.nodes.get(ref.node)
+        if isinstance(source, Iteration) and ref.variable in source.gives_inside():
+            further = [source.items]
+        else:
+            further = [use.ref for use in uses(source)] if source else []
+        if ref.node != node:
+            further += [one.source for one in sets if one.target == ref]
+        found += [one for one in dict.fromkeys(further) if one not in found]
+    return [Ref(ref.node, ref.path[:1]) for ref in found]
 
 
 def with_fields(values: dict[str, Any], paths: Iterable[Sequence[str]]) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..model.flow import Flow
 from ..model.nodes import FAIL_PORT, Container, Loop, Marker
 from ..model.scope import Scope, is_entry
-from .host import Access
+from .access import Access
 from .placeholders import NoModel
 from .run import Runnable
 from .trace import NodeRun
@@ -45,7 +45,8 @@ async def probe_flow(
     """Code and templates really run. No model, tool or host is called."""
     short = (n.but(count=min(n.count, _ROUNDS)) if isinstance(n, Loop) else n for n in flow.nodes)
     scope = Scope(flow.but(nodes=tuple(short)))
-    runnable = Runnable(scope.flow, inputs or {}, access or Access(), probing=True)
+    offline = replace(access or Access(), hosts=(), recording=None, placeholders=False)
+    runnable = Runnable(scope.flow, inputs or {}, offline, probing=True)
     ways = _ways(scope)
     forks = {name: ports for name in ways if len(ports := scope.nodes[name].ports()) > 1}
     untried = {(name, port): None for name, ports in forks.items() for port in ports}

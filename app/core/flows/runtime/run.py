@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
+from functools import partial
 from sys import version_info
 from types import ModuleType
 from typing import Any, TypeVar
@@ -15,8 +16,11 @@ from ...llm.model import Model
 from ..model.flow import Flow
 from ..model.references import rename, safe_ids
 from ..model.scope import Scope
+from ..model.secrets import HIDDEN, is_secret_name
 from ..platforms.dify import write_dify
-from .host import Access, Host
+from .access import Access
+from .conversation import split_history
+from .host import Host
 from .inputs import bind
 from .trace import EMPTY_REPLY, CannotRun, FlowRun, NodeRun
 
@@ -61,21 +65,29 @@ class Runnable:
         self._scope = Scope(rename(flow, self._safe))
         self._dsl = write_dify(self._scope.flow)
         self._variables = bind(self._scope, inputs, probing=probing)
+        self._earlier = split_history(self._scope, inputs)[0]
         self._access = replace(access, fixtures=self._with_safe_ids(access.fixtures))
-        self._secrets = [
-            value
-            for name, variable in flow.environment.items()
-            if variable.type == "secret"
-            for value in (variable.value, inputs.get(f"env.{name}"))
-        ]
+        self._secrets: list[Any] = []
+        self._declared: list[str] = []
+        for name, variable in flow.environment.items():
+            if variable.type == "secret":
+                self._secrets += [variable.value, inputs.get(f"env.{name}")]
+            if variable.type == "secret" or is_secret_name(name, "some value"):
+                # Exports leave secrets out, and a replay has no need of them.
+                if access.recording and not (access.hosts or self._variables["env", name]):
+                    self._variables["env", name] = HIDDEN
+                self._declared.append(str(self._variables["env", name] or ""))
 
     async def run(self, model: Model | None, ports: Mapping[str, str] | None = None) -> FlowRun:
         steering = None if ports is None else self._with_safe_ids(ports)
         host = Host(model, self._access, self._scope, steering)
         for secret in self._secrets:
             host.secrets.add(secret)
+        host.declared = self._declared
         trace: list[NodeRun] = []
-        work = _in_thread(lambda: self._engine.execute(self._dsl, self._variables, host, trace))
+        earlier = [] if host.probing else self._earlier
+        execute = partial(self._engine.execute, self._dsl, self._variables, earlier, host, trace)
+        work = _in_thread(execute)
         try:
             await asyncio.wait([work], timeout=self._access.seconds)
             if not work.done():
@@ -107,7 +119,16 @@ class Runnable:
             )
             for step in trace
         )
-        return FlowRun(hide(outputs), tuple(steps), host.usage, hide(error), bool(halted))
+        stand_ins = {
+            self._original.get(node, node): "; ".join(sorted(host.stand_ins[node]))
+            for node in self._scope.order
+            if host.stand_ins.get(node)
+        }
+        return FlowRun(
+            *(hide(outputs), tuple(steps), host.usage, hide(error), bool(halted)),
+            stand_ins=stand_ins,
+            outage=host.outside.outage,
+        )
 
     def _located(self, error: str, node: str | None, trace: list[NodeRun]) -> str:
         if node is None:

@@ -1,4 +1,4 @@
-"""Runs a flow's Python and Jinja in other processes: no files, no network, bounded."""
+"""Runs a flow's Python, JavaScript and Jinja in other processes: no files, no network, bounded."""
 
 import builtins
 import codecs
@@ -14,12 +14,19 @@ from pathlib import Path
 from typing import Any
 
 from ...common.errors import InfrastructureError, require
+from .modules import Send, host_modules
 from .trace import CannotRun, NodeFailed
 
 MEMORY = 256 * 2**20
-_CHARACTERS = 400_000  # Dify's limit on a template's output.
 _INTERPRETER = 64 * 2**20
-_CALL = "\nimport json as _json\n_json.dumps({}main(**_json.loads(_inputs)))"
+# Dify's runner imports these two beside the code, and real code relies on that.
+_CALL = """
+import json
+from base64 import b64decode
+json.dumps({}main(**json.loads(_inputs)))"""
+_OF_NODE = re.compile(
+    r"ReferenceError: '?(require|process|Buffer|fetch|URL\w*|Intl|crypto|Text..coder|setTimeout)\b"
+)
 _NOT_IN_MONTY = (ImportError, NotImplementedError)
 _GAP = re.compile(
     r"^AttributeError: (module |type object |'(type|module)' object)"
@@ -37,15 +44,18 @@ class Sandbox:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._cleanup = ExitStack()
-        self._starting, self._rendering = threading.Lock(), threading.Lock()
+        self._starting, self._working = threading.Lock(), threading.Lock()
         self._pool: Any = None
-        self._renderer: subprocess.Popen[bytes] | None = None
+        self._worker: subprocess.Popen[bytes] | None = None
 
     def close(self) -> None:
         self._cleanup.close()
 
-    def call_main(self, code: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
-        """What the code's `main` returns, after a trip through JSON as on Dify."""
+    def call_main(self, code: str, inputs: Mapping[str, Any], send: Send) -> dict[str, Any]:
+        """What the code's `main` returns, after a trip through JSON as on Dify.
+
+        `send` makes the calls of `requests`.
+        """
         monty = require("pydantic_monty", extra="flow")
         with self._starting:
             if self._pool is None:
@@ -58,7 +68,8 @@ class Sandbox:
         }
         call = _CALL.format("await " if re.search(r"^async\s+def\s+main\b", code, re.M) else "")
         try:
-            with self._pool.checkout(limits=limits) as session:
+            modules = host_modules(monty, send)
+            with self._pool.checkout(limits=limits, external_modules=modules) as session:
                 text = session.feed_run(
                     code + call,
                     inputs={"_inputs": json.dumps(inputs)},
@@ -68,15 +79,30 @@ class Sandbox:
             raise _failure(error, code) from error
         except monty.MontyError as error:
             raise NodeFailed(f"the sandbox stopped the code: {error}") from error
-        result = json.loads(text)
-        if not isinstance(result, dict):
-            raise NodeFailed(f"main must return a dict, not {type(result).__name__}")
-        return result
+        return _returned(text)
+
+    def call_javascript(self, code: str, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        require("quickjs", extra="flow")
+        reply = self._ask_worker("the code", "javascript", code, inputs)
+        if "error" not in reply:
+            return _returned(reply["text"])
+        message = reply["error"].removeprefix("JSException: ").partition("\n")[0]
+        if _OF_NODE.match(message):
+            raise CannotRun(f"the sandbox has JavaScript without Node.js: {message}")
+        of_input = re.search(r"JSON|unexpected token|of (null|undefined)", message)
+        raise (UnexpectedInput if of_input else NodeFailed)(message)
 
     def render(self, template: str, variables: Mapping[str, Any]) -> str:
-        request = json.dumps([template, variables]).encode() + b"\n"
-        with self._rendering:
-            worker = self._renderer = self._renderer or self._start_renderer()
+        reply = self._ask_worker("the template", "jinja", template, variables)
+        if "error" in reply:
+            kind = UnexpectedInput if reply["error"].startswith("UndefinedError") else NodeFailed
+            raise kind(f"the template failed: {reply['error']}")
+        return reply["text"]
+
+    def _ask_worker(self, what: str, *job: Any) -> dict[str, str]:
+        request = json.dumps(job).encode() + b"\n"
+        with self._working:
+            worker = self._worker = self._worker or self._start_worker()
             assert worker.stdin and worker.stdout
             timer = threading.Timer(self._seconds, worker.kill)
             timer.start()
@@ -86,19 +112,15 @@ class Sandbox:
             line = worker.stdout.readline()
             timer.cancel()
             if not line.endswith(b"\n"):
-                self._renderer = None
+                self._worker = None
                 raise NodeFailed(
-                    f"the template passed its time limit ({self._seconds:g} s) or its memory limit"
+                    f"{what} passed its time limit ({self._seconds:g} s) or its memory limit"
                 )
-        reply = json.loads(line)
-        if "error" in reply:
-            kind = UnexpectedInput if reply["error"].startswith("UndefinedError") else NodeFailed
-            raise kind(f"the template failed: {reply['error']}")
-        return reply["text"]
+        return json.loads(line)
 
-    def _start_renderer(self) -> "subprocess.Popen[bytes]":
-        script = Path(__file__).with_name("jinja_worker.py")
-        limits = (MEMORY + _INTERPRETER, math.ceil(self._seconds), _CHARACTERS)
+    def _start_worker(self) -> "subprocess.Popen[bytes]":
+        script = Path(__file__).with_name("worker.py")
+        limits = (MEMORY + _INTERPRETER, math.ceil(self._seconds))
         worker = subprocess.Popen(
             [sys.executable, "-P", script, *map(str, limits)],
             stdin=subprocess.PIPE,
@@ -110,8 +132,15 @@ class Sandbox:
         self._cleanup.callback(worker.kill)
         assert worker.stdout
         if not worker.stdout.readline():
-            raise InfrastructureError("the process that renders templates did not start")
+            raise InfrastructureError("the process for templates and JavaScript did not start")
         return worker
+
+
+def _returned(text: str) -> dict[str, Any]:
+    result = json.loads(text)
+    if not isinstance(result, dict):
+        raise NodeFailed(f"main must return a dict, not {type(result).__name__}")
+    return result
 
 
 def _failure(error: Any, code: str) -> NodeFailed | CannotRun:
@@ -119,7 +148,7 @@ def _failure(error: Any, code: str) -> NodeFailed | CannotRun:
     frames = [frame for frame in error.traceback() if frame.line <= len(lines)]
     message = error.display("type-msg") + (f" (line {frames[-1].line})" if frames else "")
     if isinstance(cause, _NOT_IN_MONTY) or _python_has(message):
-        return CannotRun(f"the sandbox has only part of Python, and no network: {message}")
+        return CannotRun(f"the sandbox has only part of Python: {message}")
     deliberate = not frames or re.search(r"\braise\b", lines[frames[-1].line - 1])
     if not deliberate and (isinstance(cause, LookupError | ValueError) or "NoneType" in message):
         return UnexpectedInput(message)

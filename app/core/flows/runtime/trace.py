@@ -42,6 +42,8 @@ class NodeRun:
     """Says so when the outputs are not the node's own: a fixture, a placeholder, a cut reply."""
     item: int | None = None
     """The index of the enclosing iteration's item, or of the loop's round."""
+    turn: int = 1
+    """Which of a conversation's messages it ran for."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class FlowRun:
     error: str = ""
     blocked: bool = False
     """True if the error is that this run lacked something, which the flow's platform may have."""
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    """For each node whose real service was not used, what took its place."""
+    outage: str = ""
+    """Names an HTTP host that was down, even if a fail branch handled that."""
 
 
 class Secrets:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...dataset.model import Row
 from ...search.problem import Outcome
-from ..model.nodes import Classifier, Extractor, Llm, Prompted
+from ..model.nodes import Classifier, Extractor, Llm, Node, Prompted
 from ..model.references import uses
 from ..model.values import PLACEHOLDER, Ref, placeholders
 from . import edit_notes, prompt_text
@@ -51,13 +51,14 @@ def _varied(examples: list[RowExample], most: int) -> tuple[RowExample, ...]:
     return tuple(sorted(examples, key=repeat)[: max(most, 0)])
 
 
-def _reads(node: Prompted) -> list[Ref]:
-    """The variables in its prompt that differ from row to row."""
-    refs = [use.ref for use in uses(node) if use.field != "vision" and use.ref.node != "env"]
-    return list(dict.fromkeys([*refs, QUERY] if node.memory else refs))
+def _reads(node: Node) -> list[Ref]:
+    """The variables in its prompt that differ from row to row. Passages are too long to repeat."""
+    refs = [u.ref for u in uses(node) if u.field not in ("vision", "context")]
+    remembers = isinstance(node, Prompted) and node.memory
+    return list(dict.fromkeys(ref for ref in refs + [QUERY] * bool(remembers) if ref.node != "env"))
 
 
-def _turn(expansion: FlowExpansion, node: Prompted) -> str | None:
+def _turn(expansion: FlowExpansion, node: Node) -> str | None:
     """The node's last user turn, if examples can be written as copies of it."""
     turn = prompt_text.last_turn(node) if isinstance(node, Llm) else None
     if turn is None or not expansion.setup.target.has_turns:
@@ -69,19 +70,22 @@ def _turn(expansion: FlowExpansion, node: Prompted) -> str | None:
 
 def _examples(
     expansion: FlowExpansion,
-    node: Prompted,
+    node: Node,
     turn: str | None,
     rows: list[Row],
     outcomes: Mapping[str, Outcome],
 ) -> Iterator[RowExample]:
     mapper, reads = expansion.setup.mapper, _reads(node)
     classes = _classes(node, outcomes) if isinstance(node, Classifier) else {}
+    seen = node.vision if isinstance(node, Prompted) else None
     forked = expansion.scope.forks(node.id)
     for row in rows:
         outcome = outcomes.get(row.id)
         if forked and not (outcome and node.id in outcome.trace["nodes"]):
             continue  # This row may belong to another branch.
-        if any(mapper.is_file(k) and mapper.refs[k] in (*reads, node.vision) for k in row.inputs):
+        if mapper.history in row.inputs:
+            continue  # Its answer may rest on earlier turns.
+        if any(mapper.is_file(k) and mapper.refs[k] in (*reads, seen) for k in row.inputs):
             continue  # A prompt's text cannot hold a file.
         own = {str(mapper.refs[name]): value for name, value in row.inputs.items()}
         values = {**own, **(outcome.trace["values"] if outcome else {})}
@@ -107,7 +111,7 @@ def _given(reads: list[Ref], turn: str | None, values: Values, inputs: Mapping[s
     return "\n".join(lines)
 
 
-def _reply(expansion: FlowExpansion, node: Prompted, row: Row, values: Values, solved: bool) -> str:
+def _reply(expansion: FlowExpansion, node: Node, row: Row, values: Values, solved: bool) -> str:
     """The expected answer if the node gives the scored output, or else its reply if solved."""
 
     def value(name: str) -> Any:

@@ -11,7 +11,8 @@ from ..model import nodes
 from ..model.flow import Flow
 from ..model.scope import Scope
 from ..model.values import PLACEHOLDER, Ref
-from . import edit_notes
+from ..runtime.access import Knowledge
+from . import edit_notes, prompt_text
 from .edits import FlowEdit
 from .rows import RowMapper
 from .target import TargetFormat
@@ -30,6 +31,7 @@ class SearchSetup:
     target: TargetFormat
     fixed: frozenset[str]
     """The nodes that a fixture stands in for. An edit of one could not be measured."""
+    knowledge: Knowledge | None = None
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,11 @@ class FlowExpansion:
         return Scope(self.flow)
 
     @cached_property
-    def model_nodes(self) -> list[nodes.Prompted]:
+    def model_nodes(self) -> list[nodes.Node]:
         """The model nodes that may be edited. Those that `vote` and `think` added may not."""
         copies = {n for n, (role, _) in edit_notes.added(self.flow).items() if role != "check"}
         running = self.scope.reachable - self.setup.fixed - copies
-        return [n for n in self.flow.nodes if isinstance(n, nodes.Prompted) and n.id in running]
+        return [n for n in self.flow.nodes if prompt_text.asks_model(n) and n.id in running]
 
     @cached_property
     def results(self) -> list[Ref]:
@@ -79,6 +81,11 @@ class FlowExpansion:
         """The nodes whose reply is the answer."""
         writers = (node for node in self.model_nodes if isinstance(node, nodes.Llm))
         return [n for n in writers if Ref(n.id, ("text",)) in self.results and not n.output_schema]
+
+    @property
+    def answering_agents(self) -> list[nodes.Agent]:
+        agents = (node for node in self.model_nodes if isinstance(node, nodes.Agent))
+        return [node for node in agents if Ref(node.id, ("text",)) in self.results]
 
     def lacking(self, role: str, among: Iterable[N]) -> list[N]:
         """The nodes of `among` that have no added step of this role, and are not one themselves."""

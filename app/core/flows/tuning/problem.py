@@ -11,16 +11,19 @@ from ...search.evidence import folded, quotes
 from ...search.problem import Context, Outcome, Problem
 from ...search.terms import describe_scorer
 from ..model.flow import Flow
-from ..model.nodes import Llm, Prompted
+from ..model.nodes import Classifier, Extractor, KnowledgeRetrieval, Node, Prompted
+from ..model.references import uses
 from ..model.scope import Scope
 from ..platforms.form import dump_yaml, read_form, write_form
-from . import edit_notes, examples, prompt_text, proposals, reflection
+from ..runtime.access import TOP_K
+from . import edit_notes, examples, passages, prompt_text, proposals, reflection
 from .evaluator import FlowEvaluator
 from .expansion import FlowExpansion, Proposed, SearchSetup
 
 _KINDS: dict[str, tuple[Callable[[FlowExpansion], Awaitable[Proposed]], float]] = {
     "examples": (examples.worked_examples, 8),
     "format": (proposals.answer_format, 6),
+    "top-k": (passages.top_k, 9),
     "trim": (proposals.trim, 4),
     "lesson": (reflection.lesson, 2),
     "rewrite": (reflection.rewrite, 2),
@@ -30,6 +33,7 @@ _KINDS: dict[str, tuple[Callable[[FlowExpansion], Awaitable[Proposed]], float]] 
     "vote": (proposals.vote, 1),
 }
 _TYPICAL_REPLY = 100
+_TYPICAL_TOOL_USE = 1000
 _TYPICAL_ITEMS = 3
 _SHORTEST_QUOTE = 12
 """A shorter input may stand in a prompt by chance."""
@@ -68,13 +72,20 @@ class FlowProblem(Problem[Flow]):
             "format": self.setup.target.format,
             "output": self.setup.mapper.output,
             "scorer": describe_scorer(self.evaluator.scorer),
+            "knowledge": self.setup.knowledge.checksum if self.setup.knowledge else "none",
+            "set of stand-ins": "; ".join(self.stand_ins()) or "none",
         }
+
+    def stand_ins(self) -> Sequence[str]:
+        return self.evaluator.stand_ins
 
     def fingerprint(self, candidate: Flow) -> str:
         return self.dump(edit_notes.without_notes(candidate))
 
     def kinds(self, candidate: Flow) -> Mapping[str, float]:
         weights = {name: weight for name, (_, weight) in _KINDS.items()}
+        if not self.setup.knowledge:
+            del weights["top-k"]
         return weights | ({"examples": 2} if edit_notes.quoted(candidate) else {})
 
     async def propose(self, kind: str, context: Context[Flow]) -> Proposed:
@@ -86,13 +97,22 @@ class FlowProblem(Problem[Flow]):
     def estimate(self, candidate: Flow, row: Row) -> int:
         scope, total = Scope(candidate), 0.0
         for name in scope.reachable - self.setup.fixed:
-            if isinstance(node := scope.nodes[name], Prompted):
+            if prompt_text.asks_model(node := scope.nodes[name]):
                 text = f"{prompt_text.prompt_of(node)}\n{row.task}"
-                tokens = estimate(text) + node.builtin_tokens
-                reply = _TYPICAL_REPLY if isinstance(node, Llm) else _TYPICAL_REPLY // 4
+                tokens = estimate(text) + self._unwritten(scope, node, row)
+                reply = _TYPICAL_REPLY // (4 if isinstance(node, Classifier | Extractor) else 1)
                 times = _TYPICAL_ITEMS ** len(scope.containers(name)) / 2 ** len(scope.forks(name))
                 total += (tokens + reply) * times
         return max(round(total), 1)
+
+    def _unwritten(self, scope: Scope, node: Node, row: Row) -> int:
+        """The tokens that a node reads beyond its prompt: Dify's wording, tools and passages."""
+        tokens = node.builtin_tokens if isinstance(node, Prompted) else _TYPICAL_TOOL_USE
+        for source in (scope.nodes.get(use.ref.node) for use in uses(node)):
+            if isinstance(source, KnowledgeRetrieval) and self.setup.knowledge:
+                found = self.setup.knowledge.search(row.task, source.top_k or TOP_K, ())
+                tokens += sum(estimate(passage.text) for passage, _ in found)
+        return tokens
 
     def reaches(self, parent: Flow, child: Flow, row: Row, outcome: Outcome) -> bool:
         """Whether the edit can affect the row: it changed a node or an edge on the row's path."""

@@ -3,12 +3,14 @@
 import re
 
 from ..model.flow import Flow
-from ..model.nodes import Classifier, Extractor, Llm, Node, Prompted
+from ..model.nodes import Agent, Classifier, Extractor, Llm, Node, Prompted
 from ..model.parts import Turn
 from ..model.references import texts
 from ..model.values import placeholders
+from ..runtime.agent import uses_tools
 from .rows import QUERY
 
+_INSTRUCTION = "instruction"
 _QUERY_TEMPLATE = "query_prompt_template"
 # Dify, Coze and Jinja share no way to escape these. Dify also expands a whole message that merely
 # spells a variable, such as `env.KEY`.
@@ -16,6 +18,11 @@ _ACTIVE = re.compile(
     r"\{[{%#]|\[secret|#(?:sys\.query|histories|context)#"
     r"|\A\s*(?:sys|env|conversation|\d+)\.[A-Za-z_][\w.]*\s*\Z"
 )
+
+
+def asks_model(node: Node) -> bool:
+    """Whether a run here has the node ask the model."""
+    return isinstance(node, Prompted) or uses_tools(node)
 
 
 def is_literal(text: str, flow: Flow) -> bool:
@@ -27,10 +34,12 @@ def is_literal(text: str, flow: Flow) -> bool:
 
 def all_prompts(flow: Flow) -> str:
     """Every prompt."""
-    return "\n".join(prompt_of(node) for node in flow.nodes if isinstance(node, Prompted))
+    return "\n".join(prompt_of(node) for node in flow.nodes if asks_model(node))
 
 
 def prompt_of(node: Node) -> str:
+    if isinstance(node, Agent):  # Its other arguments are its model, tools and servers.
+        return "\n".join(str(node.arguments.get(name) or "") for name in (_INSTRUCTION, "query"))
     jinja = [m.jinja for m in node.messages if m.jinja] if isinstance(node, Llm) else []
     return "\n".join([*(text for _, text in texts(node)), *jinja])
 
@@ -39,6 +48,8 @@ def instruction(node: Node) -> str | None:
     """The text that tells the node its job. None if that is a Jinja template."""
     if isinstance(node, Classifier | Extractor):
         return node.instruction
+    if isinstance(node, Agent) and _INSTRUCTION not in node.variables:
+        return str(node.arguments.get(_INSTRUCTION) or "")
     if isinstance(node, Llm) and node.messages and node.messages[0].jinja is None:
         return node.messages[0].text
     return None
@@ -47,15 +58,17 @@ def instruction(node: Node) -> str | None:
 def with_instruction(node: Node, text: str) -> Node:
     if isinstance(node, Llm):
         return _with_message(node, 0, text=text)
+    if isinstance(node, Agent):
+        return node.but(arguments={**node.arguments, _INSTRUCTION: text})
     return node.but(instruction=text)
 
 
 def with_guidance(node: Node, text: str, *, examples: bool = False) -> Node:
     """The node with a paragraph more in its system prompt, or wherever it keeps its rules."""
-    if isinstance(node, Classifier | Extractor):
-        return node.but(instruction=_joined(node.instruction, text))
     if not isinstance(node, Llm):
-        raise ValueError(f"{node.id} has no prompt")
+        if (rules := instruction(node)) is None:
+            raise ValueError(f"{node.id} has no prompt")
+        return with_instruction(node, _joined(rules, text))
     first = node.messages[0] if node.messages else None
     if first is None or first.role not in ("system", "completion"):
         return node.but(messages=(Turn(role="system", text=text), *node.messages))

@@ -16,7 +16,7 @@ _LONGEST_VOTED = 60
 
 async def answer_format(expansion: FlowExpansion) -> Proposed:
     rule = answers.format_rule([row.verifier for row in expansion.context.rows])
-    nodes = await expansion.suspects(expansion.answer_nodes)
+    nodes = await expansion.suspects([*expansion.answer_nodes, *expansion.answering_agents])
     why = "Every expected answer of the training rows has this form."
     return expansion.first((AddRule(node, rule) for node in nodes), why)
 

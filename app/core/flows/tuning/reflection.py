@@ -21,7 +21,7 @@ from ...search.evidence import (
     sample_failures,
 )
 from ...search.problem import Outcome
-from ..model.nodes import Classifier, Prompted
+from ..model.nodes import Classifier, Node
 from . import answers, prompt_text
 from .edits import AddRule, FlowEdit, SetInstruction
 from .expansion import FlowExpansion, Proposed
@@ -75,8 +75,8 @@ async def rewrite(expansion: FlowExpansion) -> Proposed:
 
 
 async def _failing_node(
-    expansion: FlowExpansion, among: list[Prompted]
-) -> tuple[Prompted | None, Failures]:
+    expansion: FlowExpansion, among: list[Node]
+) -> tuple[Node | None, Failures]:
     """A node, and some failed rows that passed through it."""
     failed = await failures(expansion.context, SHOWN)
     nodes = await expansion.suspects(among)
@@ -104,7 +104,7 @@ def _checked(old: str, new: str) -> str:
 
 async def _ask(
     expansion: FlowExpansion,
-    node: Prompted,
+    node: Node,
     shown: Failures,
     reply_type: type[T],
     question: str,
@@ -147,11 +147,11 @@ async def _ask(
     )
 
 
-def _reply_of(node: Prompted, outcome: Outcome) -> str | None:
-    return next((s["output"] for s in outcome.trace["steps"] if s["node"] == node.id), None)
+def _reply_of(node: Node, outcome: Outcome) -> str | None:
+    return next((s["output"] for s in outcome.trace["steps"][::-1] if s["node"] == node.id), None)
 
 
-def _failure(node: Prompted, row: Row, outcome: Outcome) -> str:
+def _failure(node: Node, row: Row, outcome: Outcome) -> str:
     lines = [f"Input: {cut(row.task, 400)}"]
     if (reply := (_reply_of(node, outcome) or "").strip()) != outcome.answer:
         lines.append(f"The step gave: {cut(reply, 400)}")

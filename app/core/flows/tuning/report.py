@@ -7,9 +7,10 @@ from ...common.documents import parse_yaml
 from ...common.errors import InputError
 from ...report.workflows import Shown, shown
 from ..model.flow import Flow
-from ..model.nodes import Classifier, Extractor, Llm, Node
+from ..model.nodes import Llm, Node
 from ..platforms import form
 from ..views.draw import to_svg
+from .prompt_text import instruction
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,4 @@ def _prompt(node: Node) -> list[tuple[str, str]]:
         turns = [(message.role, message.jinja or message.text) for message in node.messages]
         query = (node.memory or {}).get("query_prompt_template")
         return [*turns, ("user", str(query))] if query else turns
-    if isinstance(node, Classifier | Extractor) and node.instruction:
-        return [("instruction", node.instruction)]
-    return []
+    return [("instruction", text)] if (text := instruction(node)) else []

@@ -4,18 +4,18 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
-from uuid import NAMESPACE_OID, uuid5
 
 from ...common.errors import InputError
 from ...dataset.model import Row
 from ...dataset.render import render_inputs, render_value
 from ...search.evidence import cut
 from ..model.flow import Flow
-from ..model.nodes import End, Prompted, Start
+from ..model.nodes import End, Start
 from ..model.parts import Input
 from ..model.scope import Scope
 from ..model.values import Ref
-from ..runtime.inputs import bind
+from ..runtime.conversation import history_input
+from ..runtime.inputs import bind, fixed_ids, reads_query
 from ..runtime.placeholders import paths_into
 
 ANSWER = "answer"
@@ -40,11 +40,14 @@ class RowMapper:
         for start in (node for node in flow.nodes if isinstance(node, Start)):
             for name, slot in start.inputs.items():
                 self._offer(name, Ref(start.id, (name,)), slot)
-        remembers = any(isinstance(node, Prompted) and node.memory for node in flow.nodes)
-        if flow.mode == "chat" and (remembers or QUERY.path in paths_into(self.scope, "sys")):
+        if flow.mode == "chat" and reads_query(self.scope):
             self._offer(
                 str(QUERY) if "query" in self.refs else "query", QUERY, Input(type="string")
             )
+        self.history = history_input(self.scope)
+        """The column of a conversation's earlier turns. Empty unless the flow is a chatflow."""
+        if self.history:
+            self._offer(self.history, Ref("sys", ("history",)), Input(type="any", required=False))
         others = {f"conversation.{name}": one.type for name, one in flow.conversation.items()}
         for name, kind in {"sys.files": "array[file]", **others}.items():
             self._offer(name, Ref.of(name), Input(type=kind, required=False))
@@ -93,7 +96,7 @@ class RowMapper:
                 f"the flow takes {', '.join(names)}, and a row's question can fill only one: "
                 "give the others in columns that are named as they are"
             )
-        if not names and not given:
+        if not names and not given - {self.history}:
             raise InputError("the flow reads no input, so every row would get the same answer")
         return names[0] if names else None
 
@@ -103,14 +106,11 @@ class RowMapper:
 
     def given(self, row: Row) -> dict[str, Any]:
         """The inputs of a run on this row."""
-        # Random ids would make a prompt that quotes one miss the cache on every run.
-        ids = (name for name in self.scope.globals["sys"] if name.endswith("_id"))
-        fixed = {f"sys.{name}": str(uuid5(NAMESPACE_OID, name + row.id)) for name in ids}
         own = {
             name: self._paths(value) if self.is_file(name) else value
             for name, value in row.inputs.items()
         }
-        return fixed | self.environment | own
+        return fixed_ids(self.scope, row.id) | self.environment | own
 
     def is_file(self, name: str) -> bool:
         return "file" in self._slots[name].type

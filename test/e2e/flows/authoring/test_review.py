@@ -218,8 +218,12 @@ def test_a_document_is_a_small_text_file():
     [
         (SEARCH, "text", Q),
         ({"id": "get", "type": "http-request", "url": "http://127.0.0.1:9/"}, "body", Q),
-        (code("js", "", language="javascript") | {"code": "function main() {}"}, "out", Q),
-        (code("rare", 'import uuid\nreturn {"out": str(uuid.uuid4())}'), "out", Q),
+        (
+            code("js", "", language="javascript") | {"code": "function main() { require('fs') }"},
+            "out",
+            Q,
+        ),
+        (code("rare", 'import numpy\nreturn {"out": numpy.__name__}'), "out", Q),
         (llm("look", "Describe it", vision="start.photo"), "text", {"photo": "file"}),
     ],
 )

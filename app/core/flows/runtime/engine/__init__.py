@@ -1,5 +1,6 @@
 """The one adapter to graphon. It uses some private names, so the version is pinned."""
 
 from .execution import execute, refusal
+from .files import document_text
 
-__all__ = ["execute", "refusal"]
+__all__ = ["document_text", "execute", "refusal"]

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,10 +20,15 @@ from pydantic import ValidationError
 from ....common.errors import InputError
 from ....llm.model import Usage
 from ...model.flow import Flow
+from ...model.nodes import Assigner
 from ...model.scope import Scope
-from ..host import Access, Host
+from ..access import Access
+from ..conversation import Exchange
+from ..host import Host
 from ..trace import CannotRun, NodeRun
+from .chat import SharingIteration
 from .files import FileStore, plain
+from .graph import runnable
 from .nodes import PLATFORM_TYPES, NodeFactory, explain, node_class
 
 _MOST_STEPS = 10_000
@@ -42,7 +47,7 @@ Variables = Mapping[tuple[str, str], Any]
 def refusal(dsl: Mapping[str, Any]) -> str | None:
     """Why graphon does not load this Dify DSL data, or None if it does. Nothing is run."""
     try:
-        engine = _load(dsl, {}, Host(None, Access(), Scope(Flow())), strict=True)
+        engine = _load(dsl, {}, Host(None, Access(), Scope(Flow())), FileStore(), strict=True)
     except InputError as error:
         return str(error)
     for node in engine.graph.graph_config["nodes"]:
@@ -52,13 +57,43 @@ def refusal(dsl: Mapping[str, Any]) -> str | None:
 
 
 def execute(
-    dsl: Mapping[str, Any], variables: Variables, host: Host, trace: list[NodeRun]
+    dsl: Mapping[str, Any],
+    variables: Variables,
+    earlier: Sequence[Exchange],
+    host: Host,
+    trace: list[NodeRun],
 ) -> tuple[dict[str, Any], str]:
-    """Run to the end, blocking. Gives the outputs and any error, and adds to `trace` as it goes."""
-    try:
-        engine = _load(dsl, variables, host)
-    except InputError as error:
-        raise InputError(f"graphon cannot load this flow: {error}") from error
+    """Run to the end, blocking. Gives the outputs and any error, and adds to `trace` as it goes.
+
+    The `earlier` turns of a chat are run first, unless their answers are all that they leave.
+    """
+    dsl, files, kept = runnable(dsl, host.scope), FileStore(), dict(variables)
+    assigners = (node for node in host.scope.nodes.values() if isinstance(node, Assigner))
+    has_state = any(one.target.node == "conversation" for n in assigners for one in n.assignments)
+
+    def run_turn(given: Variables) -> tuple[dict[str, Any], str]:
+        count = {("sys", "dialogue_count"): len(host.memory) + 1} if earlier else {}
+        try:
+            engine = _load(dsl, {**kept, **count, **given}, host, files)
+        except InputError as error:
+            raise InputError(f"graphon cannot load this flow: {error}") from error
+        result = _run(engine, host, trace)
+        pool = engine.runtime_state.variable_pool
+        kept.update({key: pool.get(key) for key in kept if key[0] == "conversation"})
+        return result
+
+    for turn in earlier:
+        answer = turn.answer
+        if answer is None or has_state:
+            outputs, error = run_turn({("sys", "query"): turn.query, ("sys", "files"): []})
+            if error or host.halted:
+                return {}, f"{error} (in turn {len(host.memory) + 1})"
+            answer = str(outputs.get("answer", "")) if answer is None else answer
+        host.memory.append(Exchange(turn.query, answer))
+    return run_turn({})
+
+
+def _run(engine: Engine, host: Host, trace: list[NodeRun]) -> tuple[dict[str, Any], str]:
     host.abort = engine.request_abort
     titles: dict[str, str] = {}
     error_text = ""
@@ -75,11 +110,13 @@ def execute(
     return plain(engine.runtime_state.outputs), error_text
 
 
-def _load(dsl: Mapping[str, Any], variables: Variables, host: Host, strict: bool = False) -> Engine:
+def _load(
+    dsl: Mapping[str, Any], variables: Variables, host: Host, files: FileStore, strict: bool = False
+) -> Engine:
     for name in ("graphon", "pypdf"):  # They log tracebacks, with the values that caused them.
         logger = logging.getLogger(name)
         logger.handlers, logger.propagate = [logging.NullHandler()], False
-    files, pool = FileStore(), VariablePool()
+    pool = VariablePool()
     try:
         plan = _build_plan(dsl, kind=DslKind.APP)
         config = plan.document.graph_config
@@ -106,7 +143,13 @@ def _load(dsl: Mapping[str, Any], variables: Variables, host: Host, strict: bool
         raise InputError(explain(error)) from error
     except (DslError, ValueError, TypeError, LookupError) as error:
         raise InputError(" ".join(str(error).split())) from error
-    return Engine(graph=graph, runtime_state=state, workers=_WORKERS, file_runtime=files)
+    return Engine(
+        graph=graph,
+        runtime_state=state,
+        workers=_WORKERS,
+        container_handler_factories=[SharingIteration],
+        file_runtime=files,
+    )
 
 
 def _step(event: Any, title: str, host: Host) -> NodeRun:
@@ -133,4 +176,5 @@ def _step(event: Any, title: str, host: Host) -> NodeRun:
         error=getattr(event, "error", ""),
         note=host.notes.pop(event.node_id, ""),
         item=result.metadata.get("iteration_index", result.metadata.get("loop_index")),
+        turn=len(host.memory) + 1,
     )

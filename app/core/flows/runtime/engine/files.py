@@ -13,6 +13,7 @@ from graphon.file.models import File
 from graphon.variables.segments import Segment
 from pydantic import BaseModel
 
+from ....common.errors import InputError
 from ..placeholders import Upload
 from ..trace import NodeFailed
 
@@ -66,6 +67,19 @@ class FileStore:
 
     def resolve_file_url(self, *, file: File, for_external: bool = True) -> str:
         return f"upload:{file.filename}"
+
+
+def document_text(name: str, content: bytes) -> str:
+    """The text of a PDF or DOCX file, as a document extractor reads it."""
+    from graphon.nodes.document_extractor import exc, node
+
+    read = (
+        node._extract_text_from_pdf if name.lower()[-4:] == ".pdf" else node.extract_text_from_docx
+    )
+    try:
+        return str(read(content))
+    except exc.DocumentExtractorError as error:
+        raise InputError(f"{name}: cannot be read: {error}") from error
 
 
 def plain(value: Any) -> Any:

@@ -18,9 +18,10 @@ from graphon.runtime.runtime_state import RuntimeState
 from pydantic import ValidationError
 
 from ..host import Host
+from .chat import Memory
 from .files import FileStore
 from .services import CodeService, HttpService, LlmService, TemplateService
-from .substitutes import StandIn, guard_documents, steer
+from .substitutes import StandIn, guard_documents, steer, tolerate
 
 # Dify implements these outside graphon, against services that only it has.
 PLATFORM_TYPES = ("knowledge-retrieval", "agent")
@@ -80,6 +81,8 @@ class NodeFactory:
             guard_documents(node, self.host)
         if self.host.probing:
             steer(node, self.host, self.files)
+        elif self.host.access.placeholders:
+            tolerate(node, self.host, self.files)
         return node
 
     def _data(self, config: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,7 +104,9 @@ class NodeFactory:
         host, files = self.host, self.files
         model = getattr(settings, "model", None)
         llm = LlmService(host, key, getattr(model, "completion_params", {}))
-        speaker = {"model_instance": llm, "prompt_message_serializer": llm}
+        speaker: dict[str, Any] = {"model_instance": llm, "prompt_message_serializer": llm}
+        if getattr(settings, "memory", None) and host.memory:
+            speaker["memory"] = Memory(host)
         match settings.type:
             case "llm":
                 return speaker | {

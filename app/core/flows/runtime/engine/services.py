@@ -19,6 +19,7 @@ from ....llm.tokens import estimate
 from ..host import Host
 from ..placeholders import TEXT
 from ..sandbox import UnexpectedInput
+from ..stand_ins import NO_FILES, NOT_SENT, OTHERWISE
 from ..trace import CannotRun, NodeFailed
 from .files import plain
 
@@ -91,12 +92,15 @@ class LlmService:
     def _pictures(self, message: PromptMessage) -> tuple[Picture, ...]:
         parts = message.content if isinstance(message.content, list) else []
         files = [] if self.host.probing else [part for part in parts if part.type != "text"]
-        if other := next((file for file in files if file.type != "image"), None):
+        if self.host.access.placeholders and any(file.type != "image" for file in files):
+            self.host.stood_in(self.node, NO_FILES)
+        elif other := next((file for file in files if file.type != "image"), None):
             with self.host.serving(self.node):
                 raise CannotRun(
                     f"the prompt holds the file {other.filename}, and a model is sent only text "
                     "and pictures: read a document with a document-extractor first"
                 )
+        files = [file for file in files if file.type == "image"]
         return tuple(Picture(file.mime_type, base64.b64decode(file.base64_data)) for file in files)
 
     def _ask(self, messages: tuple[Message, ...], schema: dict[str, Any] | None) -> Any:
@@ -121,15 +125,21 @@ class CodeService:
     def execute(self, *, language: str, code: str, inputs: Mapping[str, Any]) -> Mapping[str, Any]:
         with self.host.serving(self.node):
             try:
-                if language != "python3":
-                    raise CannotRun(f"the sandbox runs Python, not {language}")
-                return self.host.sandbox.call_main(code, plain(inputs))
+                if language == "javascript":
+                    return self.host.sandbox.call_javascript(code, plain(inputs))
+                return self.host.sandbox.call_main(code, plain(inputs), self._send)
             except (CannotRun, UnexpectedInput) as error:
                 if self.host.probing and (inputs or isinstance(error, CannotRun)):
                     return self.host.placeholders(self.node, str(error))
                 if isinstance(error, CannotRun):
-                    raise CannotRun(f"{error}; give this node's outputs with --fixtures") from error
+                    raise CannotRun(f"{error}; {OTHERWISE}") from error
                 raise
+
+    def _send(self, *call: Any, **rest: Any) -> tuple[int, dict[str, str], bytes]:
+        if self.host.probing:
+            raise NotImplementedError(NOT_SENT)
+        with self.host.serving(self.node):  # It halts the run even if the code catches this.
+            return self.host.outside.request(self.node, *call, **rest)
 
     def is_execution_error(self, error: Exception) -> bool:
         return isinstance(error, NodeFailed | CannotRun)
@@ -169,15 +179,11 @@ class HttpService:
         **given: Any,
     ) -> HttpResponse:
         names = ("data", "files", "json", "content", "headers", "params")
-        body = {name: given[name] for name in names if given.get(name) is not None}
-        self.host.secrets.add(body.get("headers", {}).get(self.secret_header))
+        body: dict[str, Any] = {name: given.get(name) for name in names}
+        body |= {"timeout": timeout, "verify": ssl_verify, "secret_header": self.secret_header}
         with self.host.serving(self.node):
-            response, content = self.host.network.request(
-                method, url, timeout=timeout, verify=ssl_verify, **body
-            )
-        return HttpResponse(
-            status_code=response.status_code, headers=dict(response.headers), content=content
-        )
+            status, headers, content = self.host.outside.request(self.node, method, url, **body)
+        return HttpResponse(status_code=status, headers=headers, content=content)
 
     get = partialmethod(_send, "GET")
     head = partialmethod(_send, "HEAD")

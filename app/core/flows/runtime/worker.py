@@ -1,6 +1,7 @@
-"""Renders templates, one JSON line in and one out. Run as a script, by sandbox.py.
+"""Renders templates or runs JavaScript, one JSON line in and one out. sandbox.py runs it.
 
 Jinja's sandbox guards attributes but neither time nor memory, hence a process that can be killed.
+QuickJS, as it is embedded here, has no files, network or modules.
 """
 
 import contextlib
@@ -10,6 +11,9 @@ from typing import Any, NoReturn
 
 from jinja2.exceptions import SecurityError
 from jinja2.sandbox import SandboxedEnvironment
+
+_CHARACTERS = 400_000  # Dify's limit on a template's output.
+_CONSOLE = "var console = new Proxy({}, {get: () => () => {}})"
 
 
 class _Environment(SandboxedEnvironment):
@@ -25,22 +29,34 @@ def _limit(kind: str, amount: int) -> None:
         resource.setrlimit(which, (amount, resource.getrlimit(which)[1]))
 
 
-def _serve(memory: int, seconds: int, characters: int) -> None:
+def _render(template: str, variables: dict[str, Any]) -> str:
+    text = _Environment().from_string(template).render(variables)
+    if len(text) > _CHARACTERS:
+        raise OverflowError(f"the text is longer than {_CHARACTERS:,} characters")
+    return text
+
+
+def _call_main(code: str, inputs: dict[str, Any]) -> str:
+    import quickjs
+
+    context = quickjs.Context()
+    context.set("_inputs", json.dumps(inputs))
+    context.eval(_CONSOLE)
+    return context.eval(f"{code}\n;JSON.stringify(main(JSON.parse(_inputs)))") or "null"
+
+
+def _serve(memory: int, seconds: int) -> None:
     from time import process_time
 
     _limit("RLIMIT_AS", memory)
     _limit("RLIMIT_CORE", 0)
-    environment = _Environment()
     print(flush=True)
     for line in sys.stdin:
         # The parent's timer comes first. This ends a worker whose parent was killed.
         _limit("RLIMIT_CPU", int(process_time()) + seconds + 2)
         try:
-            template, variables = json.loads(line)
-            text = environment.from_string(template).render(variables)
-            if len(text) > characters:
-                raise OverflowError(f"the text is longer than {characters:,} characters")
-            reply = {"text": text}
+            language, source, variables = json.loads(line)
+            reply = {"text": (_render if language == "jinja" else _call_main)(source, variables)}
         except MemoryError:
             reply = {"error": "it passed the memory limit"}
         except Exception as error:  # noqa: BLE001  A template can raise anything that Python can.
