@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,16 @@ def library(library_file):
 
     with open_graph(library_file) as graph:
         yield graph
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from support.browser import chromium
+
+    with ExitStack() as stack:
+        try:
+            started = stack.enter_context(chromium())
+        except (ImportError, FileNotFoundError) as error:
+            stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+            stop(f"this needs playwright and chromium: {error}")
+        yield started

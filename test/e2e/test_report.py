@@ -1,7 +1,6 @@
 """The report in real Chromium."""
 
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,7 +10,7 @@ import pytest
 from app.core.report import rows
 from app.core.report.page import write_report
 from app.core.search.history import read_run
-from support.browser import PATIENCE_MS, chromium
+from support.browser import LEAST_CONTRAST, PATIENCE_MS
 from support.cli import trellis
 from support.learner import learner, sums
 from support.runs import MARKUP, made_up_run
@@ -22,32 +21,6 @@ pytestmark = pytest.mark.browser
 
 ROWS = "#table tbody tr"
 ROUND = "article:visible"
-LEAST_CONTRAST = """() => {
-  const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
-    .map((v) => (v /= 255) <= 0.04045 ? v / 12.92 : ((v + 0.055) / 1.055) ** 2.4)
-    .reduce((sum, v, n) => sum + v * [0.2126, 0.7152, 0.0722][n], 0.05);
-  const behind = (e) => {
-    const colour = getComputedStyle(e).backgroundColor;
-    return colour === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : colour;
-  };
-  const written = (e) => [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim());
-  const ink = (e) => getComputedStyle(e)[e.ownerSVGElement ? "fill" : "color"];
-  const ratios = [...document.querySelectorAll("body *")]
-    .filter((e) => e.checkVisibility() && written(e))
-    .map((e) => light(ink(e)) / light(behind(e)));
-  return [Math.min(...ratios.map((r) => Math.max(r, 1 / r))), light(behind(document.body))];
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with ExitStack() as stack:
-        try:
-            started = stack.enter_context(chromium())
-        except (ImportError, FileNotFoundError) as error:
-            stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-            stop(f"this needs playwright and chromium: {error}")
-        yield started
 
 
 @pytest.fixture

@@ -8,9 +8,6 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
-import time
-from contextlib import contextmanager
 
 import httpx2
 import openai
@@ -24,93 +21,13 @@ from app.core.agents.writer import dump_system
 from app.core.serve import chat, guard
 from app.core.serve import http as http_server
 from app.core.serve.address import is_loopback
+from app.core.store.feedback import read_log
 from support.cli import trellis
-from support.server import Failure, Server
-from support.systems import TEMPLATES, basic
+from support.server import Server
+from support.serving import BASIC, PATIENCE, TOKEN, Parrot, command, connection, serving, until
+from support.systems import basic
 
-BASIC = TEMPLATES / "basic_template.yml"
 AUTHORS = "MATCH (a:Author) RETURN a.name ORDER BY a.name"
-TOKEN = "correct-horse-battery-staple"
-PATIENCE = 120
-
-
-def connection(**options):
-    """Plain HTTP. Loading the system's certificates for each client would take most of the time."""
-    return httpx2.AsyncClient(timeout=PATIENCE, trust_env=False, verify=False, **options)
-
-
-class Parrot:
-    """A model whose query is the question. A question marked `held` waits to be let go."""
-
-    def __init__(self):
-        self.go = threading.Event()
-
-    async def __call__(self, request):
-        question = request.messages[1].content.partition("\n\n")[0]
-        while "held" in question and not self.go.is_set():
-            await asyncio.sleep(0.01)
-        if question == "half a pair":
-            return '{"answer": "half \\ud83d"}'
-        return Failure(503) if question == "outage" else {"cypher": question}
-
-
-class Served:
-    def __init__(self, process, model):
-        self.process, self.model, self.lines = process, model, []
-        self.reader = threading.Thread(target=lambda: [*map(self.lines.append, process.stderr)])
-        self.reader.start()
-
-    @property
-    def log(self):
-        return "".join(self.lines)
-
-    @property
-    def url(self):
-        return re.search(r"MCP at (\S+)/mcp", self.log)[1]
-
-    def chat(self, key="unused"):
-        return openai.AsyncOpenAI(
-            base_url=f"{self.url}/v1", api_key=key, max_retries=0, http_client=connection()
-        )
-
-    async def post(self, route="/v1/chat/completions", **options):
-        async with connection() as http:
-            return await http.post(self.url + route, **options)
-
-    def end(self):
-        code = self.process.wait(PATIENCE)
-        self.reader.join()
-        return code
-
-
-def command(graph, model, *arguments, workflow=BASIC):
-    given = workflow, "--graph", graph, "--endpoint", model.url, "--model", "any", *arguments
-    return [sys.executable, "-m", "trellisflow", "serve", *map(str, given)]
-
-
-@contextmanager
-def serving(graph, *arguments, workflow=BASIC, **settings):
-    cache = str(graph.parent / "cache")
-    env = os.environ | {"LLM_RETRIES": "0", "TRELLIS_TOKEN": "", "TRELLIS_CACHE": cache} | settings
-    with Server(Parrot()) as model:
-        line = command(graph, model, "--port", 0, *arguments, workflow=workflow)
-        with subprocess.Popen(line, env=env, stderr=subprocess.PIPE, text=True) as process:
-            served = Served(process, model)
-            try:
-                asyncio.run(until(lambda: "serving" in served.log or process.poll() is not None))
-                assert "serving" in served.log, served.log
-                yield served
-            finally:
-                process.kill()
-                served.end()
-    assert "Traceback" not in served.log, served.log
-
-
-async def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        await asyncio.sleep(0.01)
 
 
 @pytest.fixture(scope="module")
@@ -122,9 +39,12 @@ def _open(library_file):
 @pytest.fixture(scope="module")
 def _strict(library_file, tmp_path_factory):
     workflow = tmp_path_factory.mktemp("strict") / "workflow.yml"
-    workflow.write_text(dump_system(basic()))
+    workflow.write_text(dump_system(basic(talk=False)))
     limits = "--concurrency", 1, "--queue", 1, "--max-request-kib", 2, "--exclude", "born"
-    with serving(library_file, *limits, workflow=workflow.parent, TRELLIS_TOKEN=TOKEN) as served:
+    log = workflow.parent / "log.jsonl"
+    settings = {"workflow": workflow.parent, "TRELLIS_TOKEN": TOKEN}
+    with serving(library_file, *limits, "--log", log, **settings) as served:
+        served.kept = log
         yield served
 
 
@@ -142,7 +62,7 @@ def served(_open):
 
 @pytest.fixture
 def strict(_strict):
-    """It has a token, tight limits and a hidden property, and was given a run folder."""
+    """It has a token, a log, tight limits and a hidden property, and was given a run folder."""
     yield from holding(_strict)
 
 
@@ -227,7 +147,9 @@ async def test_mcp_offers_one_read_only_tool(served, mode):
         empty = await client.call_tool(tool.name, {"question": " "})
     assert tool.annotations.read_only_hint and "questions about the graph" in tool.description
     assert result.content[0].text == "42"
-    assert result.structured_content["queries"] == ["RETURN 6 * 7"]
+    assert (
+        result.structured_content["queries"] == ["RETURN 6 * 7"] and result.structured_content["id"]
+    )
     assert empty.is_error and empty.content[0].text == "the question is empty"
 
 
@@ -244,7 +166,8 @@ async def test_mcp_over_stdio_is_not_garbled_by_a_tool_that_prints(library_file,
         async with Client(stdio_client(started, errlog=log)) as client:
             [tool] = (await client.list_tools()).tools
             result = await client.call_tool("ask", {"question": "RETURN 6 * 7"})
-    assert result.content[0].text == "42" and not tool.annotations.read_only_hint
+    assert "RETURN 6 * 7" in result.content[0].text and result.structured_content["answer"] == "42"
+    assert not tool.annotations.read_only_hint
     assert (tmp_path / "log").read_text().startswith("hello")
 
 
@@ -368,25 +291,43 @@ async def test_a_wrong_route_lists_the_right_ones(served):
     assert httpx2.get(f"{served.url}/mcp", trust_env=False).status_code == 405
 
 
-@pytest.mark.parametrize("route", ["/v1/chat/completions", "/mcp"])
+@pytest.mark.parametrize("route", ["/v1/chat/completions", "/v1/feedback", "/mcp", "/"])
 @pytest.mark.parametrize(
     "headers",
-    [{"Host": "pages.test"}, {"Host": "["}, {"Origin": "https://pages.test"}, {"Origin": "null"}],
+    [
+        *({"Host": host} for host in ("pages.test", "[", "host.docker.internal.pages.test")),
+        *({"Origin": url} for url in ("https://pages.test", "null", "http://host.docker.internal")),
+    ],
 )
 async def test_with_no_token_a_web_page_is_turned_away(served, route, headers):
     assert (await served.post(route, json=said("RETURN 1"), headers=headers)).status_code == 403
 
 
-async def test_the_token_guards_every_route_but_health(strict):
+async def test_the_token_guards_every_route_but_health_and_the_bare_page(strict):
     assert [await ask(strict, "RETURN 1", TOKEN) for ask in FRONTS] == ["1"] * 3
     with pytest.raises(openai.AuthenticationError):
         await by_chat(strict, "RETURN 1", TOKEN[:-1])
-    for route in ("/v1/chat/completions", "/v1/models", "/mcp"):
+    for route in ("/v1/chat/completions", "/v1/models", "/v1/about", "/v1/feedback", "/mcp"):
         for given in (b"", b"Bearer", b"Bearer \xe9", f"Basic {TOKEN}".encode()):
             response = await strict.post(route, headers={"Authorization": given})
             assert response.status_code == 401
     assert httpx2.get(f"{strict.url}/health", trust_env=False).json() == {"status": "ok"}
+    assert httpx2.get(strict.url, trust_env=False).status_code == 200
     assert TOKEN not in strict.log and strict.model.keys_seen == {None}
+
+
+async def test_a_container_may_use_its_name_for_the_host(served, strict):
+    headers = {"Host": "host.docker.internal:8642", "Authorization": f"Bearer {TOKEN}"}
+    for server in (served, strict):
+        assert (await server.post(json=said("RETURN 1"), headers=headers)).status_code == 200
+
+
+async def test_every_front_is_logged_and_the_token_is_not(strict):
+    before = len(read_log(strict.kept))
+    for ask in FRONTS:
+        await ask(strict, f"RETURN '{TOKEN}'", TOKEN)
+    assert [x.queries for x in read_log(strict.kept)[before:]] == [("RETURN '[token]'",)] * 3
+    assert TOKEN not in strict.kept.read_text()
 
 
 async def test_what_is_excluded_stays_hidden(strict):
@@ -466,6 +407,8 @@ def test_what_would_stop_the_server_is_one_line(library_file, monkeypatch):
             ([*graph, "--token", "two words"], "no spaces"),
             ([*graph, "--port", port], f"port {port}: Address already in use"),
             (["--port", 0], "give --graph"),
+            ([*graph, "--port", 0, "--log", library_file], "this is an input"),
+            ([*graph, "--port", 0, "--log", library_file.parent], "this is a folder"),
         ]:
             done = trellis("serve", BASIC, "--endpoint", model.url, "--model", "any", *arguments)
             assert done.code == 2 and cause in done.err and done.err.count("\n") == 1

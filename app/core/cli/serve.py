@@ -1,5 +1,6 @@
 """trellis serve"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -25,6 +26,10 @@ def command(
     stdio: Annotated[
         bool, Option("--stdio", help="Speak MCP on standard input and output, and open no port.")
     ] = False,
+    log: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Append questions, queries and feedback, as JSON Lines."),
+    ] = None,
     allow_tool: o.AllowTool = None,
     concurrency: Annotated[
         int, Option(min=1, help="Questions answered at once.", rich_help_panel=_LIMITS)
@@ -36,7 +41,7 @@ def command(
         int, Option(min=1, help="The largest HTTP request.", rich_help_panel=_LIMITS)
     ] = 256,
 ) -> None:
-    """Offer a workflow as an OpenAI-compatible chat endpoint and an MCP server."""
+    """Offer a workflow as a web page, an OpenAI-compatible chat endpoint and an MCP server."""
     import asyncio
     import sys
     from contextlib import redirect_stdout
@@ -48,9 +53,12 @@ def command(
 
     from ..jobs.ask import open_runtime
     from ..jobs.inputs import Inputs
+    from ..serve import chat, page
     from ..serve.address import listen
+    from ..serve.feedback import Recorder
     from ..serve.http import serve_http
-    from ..serve.questions import QuestionQueue
+    from ..serve.questions import QuestionQueue, make_room
+    from ..serve.suggestions import introduce
     from ..serve.tool import mcp_server, serve_stdio
 
     async def serve() -> None:
@@ -59,11 +67,20 @@ def command(
             listener = None if stdio else inputs.enter_context(listen(host, port, token))
             with redirect_stdout(sys.stderr):  # A tool's module may print as it is imported.
                 runtime = await open_runtime(inputs, workflow, source, models, allow_tool or ())
-            questions = QuestionQueue(runtime.ask, concurrency, queue, note)
+            if log:
+                inputs.check_outputs(log.expanduser())
+            recorder = Recorder(log and log.expanduser(), token, note)
+            await make_room(runtime, concurrency)
+            questions = QuestionQueue(runtime, concurrency, queue, note, recorder.record)
             mcp = mcp_server(questions, runtime.system, read_only=not runtime.toolbox.external)
             if listener is None:
-                await serve_stdio(questions, mcp)
-            else:
-                await serve_http(questions, mcp, listener, token, max_request_kib * 1024)
+                return await serve_stdio(questions, mcp)
+            about = introduce(workflow.expanduser(), runtime.toolbox.graph)
+            routes = [
+                *chat.routes(questions, about.suggestions),
+                *page.routes(about, keeps_feedback=log is not None),
+                recorder.route(),
+            ]
+            await serve_http(questions, routes, mcp, listener, token, max_request_kib * 1024)
 
     asyncio.run(serve())

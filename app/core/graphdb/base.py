@@ -115,6 +115,9 @@ class GraphDb(ABC):
         """The `relationships` of several nodes, which a server reads in one round trip."""
         return [self.relationships(ref, limit) for ref in refs]
 
+    def make_room(self, queries: int) -> None:  # noqa: B027 (a server has room already)
+        """Let up to this many queries run at once, where slow ones would hold up the rest."""
+
     @abstractmethod
     def close(self) -> None: ...
 

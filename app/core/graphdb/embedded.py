@@ -40,6 +40,9 @@ class EmbeddedGraph(GuardedGraph):
         results = [self._result(rows, limits) for rows in found]
         return Rehearsal(results, {name: changes[name] for name in CHANGES})
 
+    def make_room(self, queries: int) -> None:
+        self._workers.most = queries
+
     def close(self) -> None:
         self._workers.close()
 

@@ -36,6 +36,8 @@ _START_SECONDS = 600
 _SLACK = 256 * MIB
 # A busy worker is waited for this long before another is started: most calls are far shorter.
 _PATIENCE_SECONDS = 0.1
+# A full pool in which no call has begun or ended for this long holds only slow calls.
+_STALL_SECONDS = 0.25
 
 
 class Stopped(TrellisError):
@@ -211,11 +213,15 @@ class Worker(Generic[T]):
 
 
 class Pool(Generic[T]):
-    """Up to `size` workers with the same object, started as needed. Threads may share it."""
+    """Up to `size` workers with the same object, started as needed. Threads may share it.
+
+    Raise `most` above `size`, and a call that finds every worker on a slow call gets an extra one.
+    """
 
     def __init__(self, build: Callable[..., T], *args: Any, size: int) -> None:
         self._recipe = build, *args
-        self._size, self._count = size, 0
+        self.most = self._size = size
+        self._count, self._last_moved = 0, 0.0
         self._idle: list[Worker[T]] = []
         self._changed = threading.Condition()
 
@@ -241,19 +247,31 @@ class Pool(Generic[T]):
     def _take(self) -> Worker[T] | None:
         """An idle worker, or None for the right to start one."""
         with self._changed:
+            arrived = time.monotonic()
+            while not self._idle and (left := self._wait_left(arrived)) != 0:
+                self._changed.wait(left)
+            self._last_moved = time.monotonic()
+            if self._idle:
+                return self._idle.pop()
+            self._count += 1
+            return None
+
+    def _wait_left(self, arrived: float) -> float | None:
+        """The seconds until a waiting call may start a worker, or None if there is no room."""
+        if self._count < self._size:
             # Each further worker takes a longer wait, so that waiters do not all start one.
-            started = time.monotonic()
-            while not self._idle:
-                left = started + self._count * _PATIENCE_SECONDS - time.monotonic()
-                if self._count < self._size and left <= 0:
-                    self._count += 1
-                    return None
-                self._changed.wait(left if self._count < self._size else None)
-            return self._idle.pop()
+            due = arrived + self._count * _PATIENCE_SECONDS
+        elif self._count < self.most:
+            due = self._last_moved + _STALL_SECONDS
+        else:
+            return None
+        return max(due - time.monotonic(), 0)
 
     def _give_back(self, worker: Worker[T] | None) -> None:
-        kept = worker is not None and worker.sound
+        sound = worker is not None and worker.sound
         with self._changed:
+            self._last_moved = time.monotonic()
+            kept = sound and len(self._idle) < self._size
             if worker and kept:
                 self._idle.append(worker)
             else:

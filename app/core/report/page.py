@@ -36,7 +36,7 @@ def render(history: History, show: Callable[[str], Shown] = shown) -> str:
             return "winner" if history.result else "leading"
         return "unfinished" if node.verdict is None else "kept" if node.kept else "dropped"
 
-    style, script = ((_ASSETS / f"page.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    style, script = style_and_script(_ASSETS)
     return _page().render(
         history=history,
         fate=fate,
@@ -52,9 +52,22 @@ def render(history: History, show: Callable[[str], Shown] = shown) -> str:
         packs=trace_packs(history),
         style=style,
         script=script,
-        # Everything is escaped. Should that ever fail, the browser still runs and loads nothing.
-        policy=f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'",
+        policy=content_policy(style, script),
+    )
+
+
+def style_and_script(folder: Path) -> tuple[str, str]:
+    """A folder's `page.css` after the theme, and its `page.js`."""
+    files = _ASSETS / "theme.css", folder / "page.css", folder / "page.js"
+    theme, style, script = (file.read_text("utf-8") for file in files)
+    return theme + style, script
+
+
+def content_policy(style: str, script: str) -> str:
+    """Everything is escaped. Should that ever fail, the browser still runs and loads nothing."""
+    return (
+        f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
     )
 
 

@@ -1,1 +1,1 @@
-"""A workflow behind an OpenAI-compatible chat endpoint and an MCP server."""
+"""A workflow behind a web page, an OpenAI-compatible chat endpoint and an MCP server."""

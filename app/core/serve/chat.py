@@ -1,33 +1,25 @@
-"""The OpenAI-compatible front: the last user message is the question."""
+"""The OpenAI-compatible front: the last message is the question, and the rest its history."""
 
 import asyncio
 import json
-import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from ..agents.runtime.answer import Answer
-from .questions import QuestionQueue, Refusal
-from .replies import error_body, reply
+from ..llm.model import Usage
+from .client_tasks import task_reply
+from .conversation import Conversations, Message, content_of, last_question, summary_of
+from .questions import QuestionQueue, Refusal, new_id
+from .replies import error_body, parse, reply
 
 MODEL = "trellis"
 _KEEP_ALIVE_SECONDS = 10
-
-
-class _Part(BaseModel):
-    type: str
-    text: str = ""
-
-
-class _Message(BaseModel):
-    role: str
-    content: str | list[_Part] | None = None
 
 
 class _StreamOptions(BaseModel):
@@ -37,23 +29,14 @@ class _StreamOptions(BaseModel):
 class _Chat(BaseModel):
     """Other fields are ignored: the workflow sets its own prompts, tools and sampling."""
 
-    messages: list[_Message] = Field(min_length=1)
+    messages: list[Message] = Field(min_length=1)
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
     n: Literal[1] | None = None
 
-    def question(self) -> str:
-        last = self.messages[-1]
-        if last.role != "user":
-            raise Refusal(400, "invalid_request", "messages: the last one must be the user's")
-        if not isinstance(last.content, list):
-            return last.content or ""
-        if any(part.type != "text" for part in last.content):
-            raise Refusal(400, "invalid_request", "messages: a workflow reads only text")
-        return "\n".join(part.text for part in last.content)
 
-
-def routes(questions: QuestionQueue) -> list[Route]:
+def routes(questions: QuestionQueue, suggestions: Sequence[str]) -> list[Route]:
+    conversations = Conversations()
     card = {"id": MODEL, "object": "model", "created": int(time.time()), "owned_by": MODEL}
 
     async def models(_: Request) -> Response:
@@ -62,14 +45,28 @@ def routes(questions: QuestionQueue) -> list[Route]:
     async def model(_: Request) -> Response:
         return reply(card)
 
+    def begin(id: str, messages: list[Message]) -> "asyncio.Future[Answer]":
+        question = last_question(messages)
+        if (text := task_reply(messages, suggestions)) is not None:
+            done: asyncio.Future[Answer] = asyncio.Future()
+            done.set_result(Answer(text, None, None, (), Usage()))
+            return done
+
+        def remember(work: "asyncio.Task[Answer]") -> None:
+            if not work.cancelled() and not work.exception():
+                conversations.remember(messages, work.result())
+
+        work = questions.submit(id, question, conversations.history(messages[:-1]))
+        work.add_done_callback(remember)
+        return work
+
     async def complete(request: Request) -> Response:
-        chat = _parse(await request.body())
-        work = questions.submit(chat.question())
+        chat = parse(_Chat, await request.body())
+        work = begin(id := new_id(), chat.messages)
         # The body has been read, so the next thing to arrive is the end of the exchange.
         ended = asyncio.ensure_future(request.receive())
         ended.add_done_callback(lambda _: work.cancel())
-        head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time())}
-        head["model"] = MODEL
+        head = {"id": id, "created": int(time.time()), "model": MODEL}
         if chat.stream:
             counted = bool(chat.stream_options and chat.stream_options.include_usage)
             unbuffered = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
@@ -85,27 +82,18 @@ def routes(questions: QuestionQueue) -> list[Route]:
     ]
 
 
-def _parse(body: bytes) -> _Chat:
-    try:
-        return _Chat.model_validate_json(body)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"][:3])) or "the body"
-        raise Refusal(400, "invalid_request", f"{place}: {first['msg']}") from error
-
-
 def _whole(answer: Answer, head: dict[str, Any]) -> dict[str, Any]:
-    message = {"role": "assistant", "content": answer.text}
+    message = {"role": "assistant", "content": content_of(answer)}
     return head | {
         "object": "chat.completion",
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": _usage(answer),
-        "trellis": answer.summary(),
+        "trellis": summary_of(answer, head["id"]),
     }
 
 
 async def _events(
-    work: "asyncio.Task[Answer]", head: dict[str, Any], counted: bool
+    work: "asyncio.Future[Answer]", head: dict[str, Any], counted: bool
 ) -> AsyncIterator[str]:
     """A retry or a vote can overturn any draft, so no text goes out before the workflow ends."""
     head = head | {"object": "chat.completion.chunk"}
@@ -124,8 +112,8 @@ async def _events(
     except Refusal as refusal:
         yield _event(error_body(refusal))
         return
-    yield chunk({"content": answer.text})
-    yield chunk({}, "stop", trellis=answer.summary())
+    yield chunk({"content": content_of(answer)})
+    yield chunk({}, "stop", trellis=summary_of(answer, head["id"]))
     if counted:
         yield _event(head | {"choices": [], "usage": _usage(answer)})
     yield "data: [DONE]\n\n"

@@ -12,7 +12,9 @@ from .address import is_loopback
 from .questions import Refusal
 from .replies import refuse
 
-HEALTH = "/health"
+HEALTH, PAGE = "/health", "/"
+# What containers call their host. Nobody can own a name under `.internal`.
+_FROM_CONTAINERS = ("host.docker.internal", "host.containers.internal")
 _BODY_SECONDS = 30
 
 
@@ -25,7 +27,7 @@ class Guard:
             return await self._app(scope, receive, send)
         request = Request(scope, receive)
         try:
-            self._admit(request.headers)
+            self._admit(request.headers, scope["path"])
             unread: list[Message] = [{"type": "http.request", "body": await self._body(request)}]
         except Refusal as refusal:
             return await refuse(refusal)(scope, receive, send)
@@ -37,14 +39,16 @@ class Guard:
 
         await self._app(scope, replay, send)
 
-    def _admit(self, headers: Headers) -> None:
+    def _admit(self, headers: Headers, path: str) -> None:
         if self._token:
+            if path == PAGE:  # It holds no data, and is where a person types the token.
+                return
             scheme, _, given = headers.get("authorization", "").partition(" ")
             matches = compare_digest(given.strip().encode(), self._token.encode())
             if scheme.lower() != "bearer" or not matches:
                 raise Refusal(401, "invalid_api_key", "the bearer token is missing or wrong")
         # Any web page can make its visitor's browser call loopback. These headers give it away.
-        elif not all(map(_is_local, [f"//{headers.get('host')}", *headers.getlist("origin")])):
+        elif not _is_local(headers):
             message = "with no token set, the Host and Origin headers must name loopback"
             raise Refusal(403, "forbidden_origin", message)
 
@@ -63,8 +67,10 @@ class Guard:
         return bytes(body)
 
 
-def _is_local(url: str) -> bool:
+def _is_local(headers: Headers) -> bool:
+    urls = f"//{headers.get('host')}", *headers.getlist("origin")
     try:
-        return is_loopback(urlsplit(url).hostname or "")
+        host, *origins = (urlsplit(url).hostname or "" for url in urls)
     except ValueError:
         return False
+    return (is_loopback(host) or host in _FROM_CONTAINERS) and all(map(is_loopback, origins))

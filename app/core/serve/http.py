@@ -1,4 +1,4 @@
-"""The chat and MCP routes on one port, until a signal stops them."""
+"""All the routes on one port, until a signal stops them."""
 
 import asyncio
 import socket
@@ -24,17 +24,19 @@ from .replies import refuse, reply
 _GRACE_SECONDS = 25  # Under the 30 that container platforms wait before they kill.
 _SPARE_CONNECTIONS = 512
 _HEADER_SECONDS = 10
+_OFFERED = "GET /, POST /v1/chat/completions, POST /v1/feedback, GET /v1/models and POST /mcp"
 
 
 async def serve_http(
     questions: QuestionQueue,
+    routes: list[Route],
     mcp: MCPServer[Any],
     listener: socket.socket,
     token: str | None,
     max_bytes: int,
 ) -> None:
     config = uvicorn.Config(
-        Guard(_application(questions, mcp, max_bytes), token, max_bytes),
+        Guard(_application(routes, mcp, max_bytes), token, max_bytes),
         http=_TimedHeaders,
         ws="none",
         log_config=None,
@@ -48,7 +50,7 @@ async def serve_http(
     await _Server(config, questions).serve([listener])
 
 
-def _application(questions: QuestionQueue, mcp: MCPServer[Any], max_bytes: int) -> Starlette:
+def _application(routes: list[Route], mcp: MCPServer[Any], max_bytes: int) -> Starlette:
     # With no sessions, nothing is kept between requests that one client could reach of another's.
     mcp_app = mcp.streamable_http_app(
         stateless_http=True,
@@ -66,14 +68,13 @@ def _application(questions: QuestionQueue, mcp: MCPServer[Any], max_bytes: int) 
         return refuse(error)
 
     async def lost(_: Request, error: Any) -> Response:
-        routes = "POST /v1/chat/completions, GET /v1/models and POST /mcp"
-        response = refuse(Refusal(error.status_code, "no_route", f"this server offers {routes}"))
+        response = refuse(Refusal(error.status_code, "no_route", f"this server offers {_OFFERED}"))
         response.headers.update(error.headers or {})
         return response
 
     return Starlette(
         routes=[
-            *chat.routes(questions),
+            *routes,
             Route("/mcp", mcp_app, methods=["POST"]),
             Route(HEALTH, health),
         ],
@@ -114,9 +115,8 @@ class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         for url in map(url_of, sockets or ()):
-            self._questions.log(
-                f"serving chat at {url}/v1 (model {chat.MODEL}) and MCP at {url}/mcp"
-            )
+            others = f"chat at {url}/v1 (model {chat.MODEL}) and MCP at {url}/mcp"
+            self._questions.log(f"serving a page at {url}/ with {others}")
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._questions.log(f"stopping: questions in hand get {_GRACE_SECONDS} s, or Ctrl-C again")

@@ -10,7 +10,8 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from ..agents.system import AgentSystem
-from .questions import QuestionQueue, Refusal
+from .conversation import content_of, summary_of
+from .questions import QuestionQueue, Refusal, new_id
 
 
 def mcp_server(questions: QuestionQueue, system: AgentSystem, *, read_only: bool) -> MCPServer[Any]:
@@ -29,11 +30,11 @@ def mcp_server(questions: QuestionQueue, system: AgentSystem, *, read_only: bool
         question: Annotated[str, Field(description="The question, in words.")],
     ) -> CallToolResult:
         try:
-            answer = await questions.submit(question)
+            answer = await questions.submit(id := new_id(), question)
         except Refusal as refusal:
             return CallToolResult(content=[TextContent(text=_whole(str(refusal)))], is_error=True)
-        summary = json.loads(_whole(json.dumps(answer.summary(), ensure_ascii=False)))
-        text = TextContent(text=summary["answer"])
+        summary = json.loads(_whole(json.dumps(summary_of(answer, id), ensure_ascii=False)))
+        text = TextContent(text=_whole(content_of(answer)))
         return CallToolResult(content=[text], structured_content=summary)
 
     return server

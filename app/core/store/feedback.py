@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, Annotated, Literal, Self
 
@@ -130,7 +131,7 @@ class Log:
         """A new file is for its owner alone, since it will hold parts of the graph."""
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with open(self.path, "a+b", opener=lambda *how: os.open(*how, 0o600)) as file:
+            with open(self.path, "a+b", opener=partial(os.open, mode=0o600)) as file:
                 yield file
         except OSError as error:
             cause = error.strerror or error
