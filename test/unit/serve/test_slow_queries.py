@@ -9,6 +9,7 @@ import pytest
 from app.core.agents.runtime.runner import Runtime
 from app.core.agents.runtime.tools import Toolbox
 from app.core.graphdb import workers
+from app.core.graphdb.algorithms import run_algorithm
 from app.core.graphdb.open import open_graph
 from app.core.serve.questions import QuestionQueue, make_room
 from support.fakes import FunctionModel
@@ -77,3 +78,25 @@ async def test_a_pool_starts_no_more_workers_than_its_most(held):
         finally:
             held.go.set()
     assert len(held.living) == 2
+
+
+async def test_an_algorithm_does_not_wait_for_anothers_slow_read(held, tmp_path):
+    path = tmp_path / "graph.cypher"
+    path.write_text("CREATE (:A {name: 'a'})-[:slow]->(b:A {name: 'b'})-[:QUICK]->(:A {name: 'c'})")
+
+    def rank(relationship):
+        arguments = {"relationship": relationship, "top_k": 1}
+        return asyncio.to_thread(run_algorithm, graph, "PageRankExecutor", arguments)
+
+    with open_graph(path) as graph:
+        held.go.set()
+        graph.schema()
+        held.go.clear()
+        held.waiting.clear()
+        slow = asyncio.create_task(rank("slow"))
+        try:
+            await until(lambda: held.waiting)
+            assert (await asyncio.wait_for(rank("QUICK"), PATIENCE)).rows[0][0] == "c"
+        finally:
+            held.go.set()
+        assert (await slow).rows[0][0] == "b"

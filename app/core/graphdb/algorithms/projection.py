@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import networkx as nx
 
@@ -97,7 +97,9 @@ class View:
 
 
 _projections: WeakKeyDictionary[GraphDb, dict[tuple[Any, ...], Projection]] = WeakKeyDictionary()
-_reading = threading.Lock()
+_keeping = threading.Lock()
+# A call waits for the read of its own projection, and for no other.
+_reading: "WeakValueDictionary[tuple[Any, ...], threading.Lock]" = WeakValueDictionary()
 
 
 def view_of(graph: GraphDb, arguments: Arguments) -> View:
@@ -127,11 +129,15 @@ def view_of(graph: GraphDb, arguments: Arguments) -> View:
     properties = tuple(_known("property", name, offered) for name in asked)
     wanted = {kind.label: _to_read(kind, {key or "", *properties}) for kind in kinds}
     identity = (types, *sorted(wanted.items()))
-    with _reading:
+    with _keeping:
         kept = _projections.setdefault(graph, {})
-        kept[identity] = projection = kept.pop(identity, None) or _read(graph, wanted, types)
-        if len(kept) > _PROJECTIONS_KEPT:
-            del kept[next(iter(kept))]
+        reading = _reading.setdefault((graph, identity), threading.Lock())
+    with reading:
+        projection = kept.get(identity) or _read(graph, wanted, types)
+        with _keeping:
+            kept[identity] = kept.pop(identity, projection)
+            if len(kept) > _PROJECTIONS_KEPT:
+                del kept[next(iter(kept))]
     return View(projection, label, key, properties)
 
 
