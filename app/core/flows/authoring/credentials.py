@@ -24,16 +24,23 @@ _KEEP = re.compile(
     r"(?! (?:secret|hidden|private|safe|out|in|as)\b)|"
     r"(?:保留|沿用|相同的).{0,6}(?:密钥|令牌|凭证|请求头)"
 )
+_BARE_HOST = re.compile(r"(?i)((?:[\w-]+\.)+(?:[a-z]+|\d+)(?::\d+)?)(?:/\S*)?")
+_CALLS = re.compile(
+    r"\b(?:requests|httpx)\.(?:get|post|put|patch|delete|head|request|Session|\w*Client)\b|"
+    r"\bfrom (?:requests|httpx) import\b|\bimport (?:requests|httpx) as\b|\b(?:urlopen|fetch)\("
+)
 _ANY_VALUE = "a-value-1-long-enough"
 
 
-def resolved(text: str, flow: Flow) -> str:
-    """The text, with the value of each environment variable that is not a secret."""
+def resolved(text: str, flow: Flow, *, secrets: bool = False) -> str:
+    """The text, with the value of each environment variable. Secret ones stay unless asked for."""
 
     def value(found: re.Match[str]) -> str:
         ref = Ref.of(found[1])
         one = flow.environment.get(ref.variable) if ref.node == "env" else None
-        return str(one.value) if one and one.type != "secret" and one.value else found[0]
+        return (
+            str(one.value) if one and one.value and (secrets or one.type != "secret") else found[0]
+        )
 
     return PLACEHOLDER.sub(value, text)
 
@@ -80,10 +87,28 @@ def _leaks(before: Flow, after: Flow, change: str) -> dict[str, tuple[str, set[s
             for text, credential in _credentials(node, new, tuple(allowed))
             if credential in allowed and hosts - allowed[credential]
             if credential not in kept and not _is_given(credential, asked, before, after)
+            if not _is_new_address(credential, before, after)
         }
         if found:
-            leaks[node.id] = hide_secrets(", ".join(sorted(set().union(*found.values())))), {*found}
+            shown = {_shown(host, after) for strange in found.values() for host in strange}
+            leaks[node.id] = ", ".join(sorted(shown)), {*found}
     return leaks
+
+
+def _shown(host: str, flow: Flow) -> str:
+    bare = host.lower().removeprefix("http://")
+    for name, one in flow.environment.items():
+        secret = str(one.value).lower() if one.type == "secret" and one.value else ""
+        if secret and bare and (bare in secret or secret in bare):
+            return f"the host in {name}"
+    return str(hide_secrets(host))
+
+
+def _is_new_address(credential: str, before: Flow, after: Flow) -> bool:
+    """Whether it is a secret variable that now holds another address, and so no old secret."""
+    old, new = (flow.environment.get(credential.removeprefix("env.")) for flow in (before, after))
+    value = str(new.value) if old and new and new.value != old.value else ""
+    return bool(_ADDRESS.match(value) or _BARE_HOST.fullmatch(value))
 
 
 def _is_given(credential: str, asked: str, before: Flow, after: Flow) -> bool:
@@ -127,7 +152,15 @@ def _feeders(refs: list[Ref], scope: Scope) -> list[nodes.Node]:
 def _addresses(node: nodes.Node, flow: Flow) -> set[str]:
     texts = [text for _, text in _settings(node)]
     texts += [use.ref.placeholder for use in uses(node) if use.ref.node == "env"]
-    return {_host(found) for text in texts for found in _ADDRESS.finditer(resolved(text, flow))}
+    texts = [resolved(text, flow, secrets=True) for text in texts]
+    hosts = {_host(found) for text in texts for found in _ADDRESS.finditer(text)}
+    if any(re.search(r"""://[{$%"']""", text) for text in texts):  # A variable gives the host.
+        hosts |= {found[1].lower() for text in texts if (found := _BARE_HOST.fullmatch(text))}
+    return hosts
+
+
+def _calls_a_host(node: nodes.Node) -> bool:
+    return isinstance(node, nodes.Code) and bool(_CALLS.search(node.code))
 
 
 def _host(found: re.Match[str]) -> str:
@@ -137,9 +170,11 @@ def _host(found: re.Match[str]) -> str:
 def _hosts(node: nodes.Node, scope: Scope) -> set[str]:
     """Where a node may send what it holds. A variable in a host's place counts as a host."""
     if not isinstance(node, nodes.HttpRequest):
-        can_call = isinstance(node, nodes.Code | nodes.Tool | nodes.Agent)
-        return _addresses(node, scope.flow) if can_call else set()
-    url = resolved(node.url, scope.flow).strip()
+        if isinstance(node, nodes.Tool | nodes.Agent) or _calls_a_host(node):
+            feeders = _feeders([use.ref for use in uses(node)], scope)
+            return {host for one in (node, *feeders) for host in _addresses(one, scope.flow)}
+        return _addresses(node, scope.flow) if isinstance(node, nodes.Code) else set()
+    url = resolved(node.url, scope.flow, secrets=True).strip()
     found = _ADDRESS.match(url)
     feeders = _feeders(placeholders(found[2] if found else url.partition("/")[0]), scope)
     further = (_addresses(one, scope.flow) for one in feeders)
@@ -157,7 +192,7 @@ def _credentials(
     for use in uses(node):
         for feeder in _feeders([use.ref], scope):
             # Code that calls a host has used its key, and hands on only the reply.
-            if not re.search(r"\b(requests|httpx|urllib|fetch)\b", getattr(feeder, "code", "")):
+            if not _calls_a_host(feeder):
                 yield from ((use.ref.placeholder, c) for _, c in _own(feeder, scope.flow, known))
 
 

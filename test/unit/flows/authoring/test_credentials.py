@@ -9,6 +9,7 @@ from app.core.flows.model.scope import Scope
 from app.core.flows.platforms.files import parse_flow, render
 from app.core.flows.platforms.form import read_form
 from app.core.llm.model import BadReply
+from support.running import code, flow_of, template
 from support.writers import Checks, author, small, writer
 
 KEY, OLD, NEW = "abc12345xyz", "https://a.example/v1", "https://b.example/v1"
@@ -115,3 +116,36 @@ async def test_neither_path_lets_it_reach_the_review_or_the_file(is_small, targe
     assert written.node(call).url == NEW
     assert KEY not in repr(written) + repr(reviewer.calls[0]["flow"].node(call).headers)
     assert "its old credential was left out" in done.notes[-1]
+
+
+def test_code_that_only_builds_a_query_hands_the_key_on():
+    body = "from urllib.parse import urlencode\nreturn {'out': urlencode({'k': key})}"
+    query = code("query", body, variables={"key": "env.ACME_KEY"})
+    get = {"id": "get", "type": "http-request", "url": OLD + "?{{#query.out#}}"}
+    before = flow_of(query, get, environment={"ACME_KEY": {"type": "secret", "value": KEY}})
+    assert withheld(before, moved(before), "Call b.example")[0].node("get").url == NEW
+
+
+@pytest.mark.parametrize("address", [OLD, "https://{{ host }}/v1"])
+def test_code_may_not_send_it_to_a_new_address_from_a_template(address):
+    def flow(host):
+        url = template("url", address.replace("a.example", host), {"host": "env.HOST"})
+        body = "import requests\nreturn {'out': requests.get(url, headers={'k': key}).text}"
+        call = code("call", body, variables={"url": "url.output", "key": "env.ACME_KEY"})
+        environment = {"ACME_KEY": {"type": "secret"}, "HOST": {"type": "string", "value": host}}
+        return flow_of(url, call, environment=environment)
+
+    assert withheld(flow("a.example"), flow("a.example"), "Nothing")[1] == []
+    with pytest.raises(BadReply, match=r"call would send a credential to b\.example"):
+        withheld(flow("a.example"), flow("b.example"), "Move it")
+
+
+def test_a_host_in_a_secret_variable_is_compared_and_not_shown():
+    def flow(url):
+        plain = calling(url="{{#env.BASE#}}/x", headers=f"X-Api-Key:{SECRET}")
+        base = plain.environment["BASE"].model_copy(update={"type": "secret", "value": url})
+        return plain.but(environment=plain.environment | {"BASE": base})
+
+    after, (note,) = withheld(flow(OLD), flow(NEW), "Move it")
+    assert not after.node("get").headers and "BASE" in note and "b.example" not in note
+    assert withheld(flow(OLD), flow("https://a.example/v2"), "Use v2")[1] == []
