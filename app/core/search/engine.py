@@ -98,6 +98,8 @@ async def search(
         barred=sorted(problem.examples(template, splits.train)),
     )
     if history := History.read(store):
+        if history.rounds and problem.is_respelled(history.template.edit.workflow, template):
+            root = history.template.edit
         _require_same_run(history, started, root)
         ledger.resume_clock(history.spend.seconds)
     else:

@@ -117,6 +117,10 @@ class Problem(ABC, Generic[C]):
         """Equal for candidates that behave alike. A known fingerprint is not run again."""
         return self.dump(candidate)
 
+    def is_respelled(self, stored: str, candidate: C) -> bool:
+        """Whether `stored` is this candidate, as an earlier release dumped it."""
+        return False
+
     @abstractmethod
     def kinds(self, candidate: C) -> Mapping[str, float]:
         """The kinds of edit that apply, with prior weights. The heaviest is tried first."""

@@ -29,6 +29,7 @@ from app.core.search.history import read_run
 from support.cli import trellis
 from support.fakes import FunctionModel, in_every_role, scripted, text_of
 from support.flow_search import ASK, KEY, doubler, doubles, expansion_of, exported, pupil
+from support.flows import SAMPLE
 from support.running import code, flow_of
 from support.server import Failure, Server
 
@@ -135,6 +136,21 @@ def test_killed_and_resumed_equals_uninterrupted(server):
     for key in whole.keys() - {"workflow", "report", "spend"}:
         assert resumed[key] == whole[key], key
     assert Path("run/workflow.yml").read_bytes() == Path("whole/workflow.yml").read_bytes()
+
+
+def test_a_search_that_the_first_release_began_is_resumed(server):
+    stored = SAMPLE.with_name("flow-v1-from-dify.yml")
+    flow, journal = read_file(stored).flow, Path("run/journal.jsonl")
+    Path("given.yml").write_text("{find: [A passage.], get: {body: fine}}")
+    assert optimize(flow, "--fixtures", "given.yml", "--rounds", 1).code == 0
+    events = [json.loads(line) for line in journal.read_text().splitlines()]
+    [root] = filter(None, (event.get("expansion") for event in events))
+    root |= {"workflow": stored.read_text(encoding="utf-8"), "fingerprint": "as it was then"}
+    journal.write_text("".join(f"{json.dumps(event)}\n" for event in events))
+    again = "--fixtures", "given.yml", "--rounds", 2, "--resume"
+    changed = flow.with_node(flow.node("find").but(top_k=2))
+    assert "changed template" in optimize(changed, *again).err
+    assert optimize(flow, *again).json()["best_round"] == 2
 
 
 def test_a_dry_run_calls_nothing_and_its_least_budget_holds(server):

@@ -1,6 +1,7 @@
 """Flow files in any format, told apart by their content."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,10 @@ from ...common.findings import Finding
 from ..checks import check
 from ..model.changes import FormatFault, Repair
 from ..model.flow import Flow
+from ..model.nodes import HttpRequest
 from ..repairs import repair
 from . import chat2workflow, coze, dify, form
+from .coze.read import carried_document, read_document
 
 MAX_FLOW_BYTES = 64 * MIB
 SUFFIXES = {
@@ -143,7 +146,7 @@ def parse_flow(content: bytes | str, source: str) -> LoadedFlow:
     if is_reply and (found := chat2workflow.find_json(text, source)):
         data, format_faults = found
     if form.is_form(data):
-        return LoadedFlow(form.read_form(data, source), "flow")
+        return LoadedFlow(read_stored(data, source), "flow")
     if chat2workflow.is_chat2workflow(data):
         flow, more = chat2workflow.read_chat2workflow(data, source)
         return LoadedFlow(flow, "chat2workflow", format_faults + more)
@@ -158,6 +161,27 @@ def parse_flow(content: bytes | str, source: str) -> LoadedFlow:
         f"{source}: this is not a flow; give Dify DSL, Chat2Workflow JSON, "
         f"a Coze ZIP or canvas, or YAML with {form.MARK}"
     )
+
+
+def read_stored(data: dict[str, Any], source: str) -> Flow:
+    """A flow in our own form, of any version."""
+    flow = form.read_form(data, source)
+    return _lifted(flow) if data[form.MARK] == 1 else flow
+
+
+def _lifted(flow: Flow) -> Flow:
+    """With the settings that version 1 of the form only carried."""
+    calls = [node for node in flow.nodes if isinstance(node, HttpRequest) and not node.retries]
+    with suppress(InputError):  # Damage in what is carried is reported where that is needed.
+        if calls and (document := carried_document(flow)):
+            retries = {node.id: node.retries for node in read_document(document, "carried").nodes}
+            for node in calls:
+                flow = (
+                    flow.with_node(node.but(retries=retries[node.id]))
+                    if retries.get(node.id)
+                    else flow
+                )
+    return dify.lifted(flow)
 
 
 def _parse(text: str, source: str) -> Any:
@@ -180,4 +204,7 @@ def render(flow: Flow, target: str, dify_version: str | None = None) -> tuple[by
     if target == "dify":
         losses = dify.losses(flow, dify_version) + coze.approximations(flow)
         return form.dump_yaml(dify.write_dify(flow, dify_version)).encode(), losses
-    return form.dump_yaml(form.write_form(flow)).encode(), []
+    data = form.write_form(flow)
+    if _lifted(flow) != flow:  # As version 1, it would get back the retries that were taken out.
+        data[form.MARK] = form.VERSION
+    return form.dump_yaml(data).encode(), []

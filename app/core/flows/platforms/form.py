@@ -12,7 +12,8 @@ from ..model.flow import Edge, Flow
 from ..model.nodes import CATALOGUE, Node, Unknown
 from ..model.parts import Part
 
-VERSION = 1
+VERSION = 2
+"""Version 2 added `retries` and `top_k`. A flow that has neither is written as version 1."""
 MARK = "trellis_flow"
 
 P = TypeVar("P", bound=Part)
@@ -97,7 +98,8 @@ def write_form(flow: Flow) -> dict[str, Any]:
         else:
             edges.append(edge.model_dump(exclude_defaults=True))
     head = flow.model_dump(exclude_defaults=True, exclude={"nodes", "edges", "carried"})
-    data = {MARK: VERSION, **head, "nodes": nodes, "edges": edges}
+    is_new = any(node.retries or getattr(node, "top_k", None) is not None for node in flow.nodes)
+    data = {MARK: VERSION if is_new else 1, **head, "nodes": nodes, "edges": edges}
     carried = {"flow": flow.carried, "nodes": of_nodes, "edges": of_edges}
     if any(carried.values()):
         data["carried"] = {name: value for name, value in carried.items() if value}

@@ -14,7 +14,9 @@ from ..model.flow import Flow
 from ..model.nodes import Classifier, Extractor, KnowledgeRetrieval, Node, Prompted
 from ..model.references import uses
 from ..model.scope import Scope
-from ..platforms.form import dump_yaml, read_form, write_form
+from ..platforms.dify import write_dify
+from ..platforms.files import read_stored
+from ..platforms.form import MARK, dump_yaml, write_form
 from ..runtime.access import TOP_K
 from . import edit_notes, examples, passages, prompt_text, proposals, reflection
 from .evaluator import FlowEvaluator
@@ -59,7 +61,7 @@ class FlowProblem(Problem[Flow]):
         return dump_yaml(write_form(candidate))
 
     def load(self, text: str) -> Flow:
-        return read_form(parse_yaml(text, "the journal"), "the journal")
+        return read_stored(parse_yaml(text, "the journal"), "the journal")
 
     def winner_file(self) -> str:
         return self.setup.target.file
@@ -81,6 +83,14 @@ class FlowProblem(Problem[Flow]):
 
     def fingerprint(self, candidate: Flow) -> str:
         return self.dump(edit_notes.without_notes(candidate))
+
+    def is_respelled(self, stored: str, candidate: Flow) -> bool:
+        if not stored.startswith(f"{MARK}:"):  # The run was an agent's.
+            return False
+        old = self.load(stored)
+        if self.setup.target.format == "dify":
+            return write_dify(old) == write_dify(candidate)
+        return old == candidate
 
     def kinds(self, candidate: Flow) -> Mapping[str, float]:
         weights = {name: weight for name, (_, weight) in _KINDS.items()}

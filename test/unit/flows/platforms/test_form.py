@@ -68,7 +68,7 @@ def test_a_file_from_a_windows_editor_is_read(encoding):
         (b"[1, 2]", "not a flow"),
         (b"\x89PNG\r\n\x1a\n\x00\x00\xff", "text|UTF-8"),
         (b"PK\x03\x04 and then nothing", "ZIP"),
-        (b"trellis_flow: 2", "upgrade Trellis"),
+        (b"trellis_flow: 3", "upgrade Trellis"),
         (b"trellis_flow: one", "version number"),
         (b"trellis_flow: 1\nnodes: [a, b", "line 2|line 3"),
         (b"trellis_flow: 1\nnodes: {a: 1}", "nodes must be a list"),

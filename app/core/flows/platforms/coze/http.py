@@ -59,6 +59,7 @@ def read_http(key: str, given: Data, reading: ReadState) -> HttpRequest:
         query="\n".join(f"{name}:{value}" for name, value in query.items()),
         body=body,
         authorization=authorization,
+        retries=(given.get("setting") or {}).get("retryTimes") or 0,
     )
 
 
@@ -104,12 +105,13 @@ def write_http(node: HttpRequest, writing: WriteState) -> Data:
     elif kind != "EMPTY":
         text = PLACEHOLDER.sub(inline, "".join(value for _, value in texts))
         data = {"json" if kind == "JSON" else "rawText": text}
+    setting = writing.kept(node).get("setting") or {"timeout": 120}
     return {
         "apiInfo": {"method": node.method.upper(), "url": PLACEHOLDER.sub(inline, node.url)},
         "headers": fields(headers),
         "params": fields(query),
         "auth": auth,
         "body": {"bodyType": kind, "bodyData": data},
-        "setting": writing.kept(node).get("setting", {"timeout": 120, "retryTimes": 0}),
+        "setting": setting | {"retryTimes": node.retries},
         "node_outputs": {name: typed(kind) for name, kind in _OUTPUTS.items()},
     }

@@ -46,7 +46,7 @@ class NodeWriter:
         except Unmapped as reason:
             self._lose(f"{reason}; a code node that raises an error holds its place")
             kind, parameters = "code", self._gap()
-        if self.node.retries:
+        if self.node.retries and kind != "http":
             self._lose("its retries are left out")
         if self.inputs.refs:
             parameters["node_inputs"] = self.inputs.written() + parameters.get("node_inputs", [])

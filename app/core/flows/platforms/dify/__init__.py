@@ -1,7 +1,7 @@
 """Dify's DSL: the YAML that its studio exports and imports."""
 
 from .audit import audit, mend
-from .document import NotAFlow, is_dify, losses, read_dify, write_dify
+from .document import NotAFlow, is_dify, lifted, losses, read_dify, write_dify
 from .versions import DSL_VERSION, require_version
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "NotAFlow",
     "audit",
     "is_dify",
+    "lifted",
     "losses",
     "mend",
     "read_dify",

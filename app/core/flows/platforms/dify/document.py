@@ -22,6 +22,7 @@ from .write_node import stable_id, write_node
 
 KEY = "dify"
 _MODES = {"workflow": "workflow", "chat": "advanced-chat"}
+_FIRST_VERSION = "0.4.0"
 _OFF = {"enabled": False}
 _FEATURES = {
     "file_upload": {
@@ -197,6 +198,42 @@ def write_dify(flow: Flow, version: str | None = None) -> Data:
     if added := [_dependency(name) for name in new if f"{name}:" not in str(listed)]:
         data["dependencies"] = listed + added
     return data
+
+
+def lifted(flow: Flow) -> Flow:
+    """A flow that release 0.1.0 read from Dify, with its retries and top-k as settings, where it
+    only carried them, and with the DSL version that it then had no need to carry."""
+    file = flow.carried.get(KEY, {}).get("file", {})
+    if KEY in flow.carried and isinstance(file, dict):
+        assumed = "version" not in file and "version" in restore({"version": Default("")}, file)
+        kept = {"file": file | {"version": _FIRST_VERSION}} if assumed else {}
+        flow = flow.but(carried=flow.carried | {KEY: flow.carried[KEY] | kept})
+    if not any(map(_may_carry_settings, flow.nodes)):
+        return flow
+    draft = _Draft(flow)
+
+    def lift(node: nodes.Node) -> nodes.Node:
+        record = restore(draft.node(node), node.carried[KEY])
+        data = record.get("data")
+        read = read_node(node.id, node.parent, data) if isinstance(data, dict) else node
+        found = {
+            name: value
+            for name in ("retries", "top_k")
+            if (value := getattr(read, name, None)) and not getattr(node, name, True)
+        }
+        if not found:
+            return node
+        node = node.but(**found)
+        kept = carry(draft.node(node), record)
+        others = {name: one for name, one in node.carried.items() if name != KEY}
+        return node.but(carried=others | ({KEY: kept} if kept else {}))
+
+    return flow.but(nodes=tuple(lift(n) if _may_carry_settings(n) else n for n in flow.nodes))
+
+
+def _may_carry_settings(node: nodes.Node) -> bool:
+    data = node.carried.get(KEY, {}).get("data/")
+    return isinstance(data, dict) and bool({"retry_config", "multiple_retrieval_config"} & {*data})
 
 
 def losses(flow: Flow, version: str | None = None) -> list[str]:
