@@ -87,8 +87,8 @@ def test_a_docx_is_read_and_the_run_names_its_knowledge(tmp_path):
     assert (found["content"], found["title"]) == ("Cake costs four.", "menu.docx")
     assert "Stand-in for node find: passages from docs" in trellis(*command).out
     (tmp_path / "docs" / "bad.docx").write_text("no archive")
-    refused = trellis(*command)
-    assert refused.code == 2 and "bad.docx: cannot be read" in refused.err
+    done = trellis(*command)
+    assert done.code == 0 and "bad.docx is left out of the knowledge: cannot be read" in done.err
 
 
 def test_each_row_is_recorded_once_and_replayed_with_no_host_and_no_secret(host, tmp_path):
@@ -124,6 +124,28 @@ async def test_a_reply_that_is_not_utf8_is_replayed_without_the_secret_that_it_e
     replayed = await run_flow(flow, {}, None, Access(recording=Recording(path)))
     assert live.outputs == replayed.outputs and "[secret]" in replayed.outputs["body"]
     assert "ÿ" in path.read_text(encoding="utf-8") and "opensesame" not in path.read_text("utf-8")
+
+
+async def test_a_key_that_names_a_field_is_no_secret(host, tmp_path):
+    get = fetch(host, "/date", query="sort_key:{{#env.SORT_KEY#}}", headers="X-Sort-Key:date")
+    plain = {"SORT_KEY": {"type": "string", "value": "date"}}
+    flow = flow_of(get, outputs={"body": "get.body"}, environment=plain)
+    for hosts in ([host.host], []):
+        run = await run_flow(flow, {}, None, Access(hosts, recording=Recording(tmp_path / "c")))
+        assert json.loads(run.outputs["body"])["path"] == "/date?sort_key=date"
+
+
+@pytest.mark.parametrize(("before", "scheme"), [("", "http://"), ("http://", "")])
+async def test_an_address_in_a_secret_variable_is_replayed_without_it(
+    host, tmp_path, before, scheme
+):
+    get, path = fetch(host, url=before + "{{#env.BASE#}}/a"), tmp_path / "calls.jsonl"
+    secret = {"BASE": {"type": "secret", "value": ""}}
+    flow = flow_of(get, outputs={"status": "get.status_code"}, environment=secret)
+    given = {"env.BASE": scheme + host.host}
+    await run_flow(flow, given, None, Access([host.host], recording=Recording(path)))
+    run = await run_flow(flow, {}, None, Access(recording=Recording(path)))
+    assert (run.error, run.outputs, len(host.seen)) == ("", {"status": 200}, 1)
 
 
 async def test_a_host_that_is_down_is_reported_and_not_recorded(host, tmp_path):
@@ -219,6 +241,24 @@ async def test_placeholders_carry_a_run_to_its_end_and_are_named(host):
     run = await run_flow(flow, {}, None, Access([host.host], placeholders=True))
     assert run.outputs == {"a": "placeholder", "b": "computed"} and not host.seen
     assert run.stand_ins == dict.fromkeys(("tool", "parse", "get", "lib", "if"), "placeholders")
+
+
+async def test_nothing_is_sent_behind_a_branch_that_a_placeholder_decided(host):
+    def flow(tested):
+        return flow_of(
+            {"id": "tool", "type": "tool", "provider": "acme", "tool": "x"},
+            branch("if", tested, "not empty"),
+            fetch(host, "/order", method="post"),
+            **ASKED,
+            outputs={},
+            edges=["start -> tool", "tool -> if", "if:true -> get", "get -> end"],
+        )
+
+    access = Access([host.host], placeholders=True)
+    run = await run_flow(flow("tool.text"), {"q": "a"}, None, access)
+    assert (run.error, run.stand_ins["get"], host.seen) == ("", "placeholders", [])
+    await run_flow(flow("start.q"), {"q": "a"}, None, access)
+    assert len(host.seen) == 1
 
 
 async def test_placeholders_do_not_hide_a_flows_own_fault():

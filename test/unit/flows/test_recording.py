@@ -91,3 +91,17 @@ def test_another_file_is_refused(path, text, said):
     path.write_text(text)
     with pytest.raises(InputError, match=said):
         Recording(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ('{"data": "eyJhbGciOiJub25lIn0.eyJzdWIiOiJib2IifQ.c2lnbmVk"}', "eyJzdWIi"),
+        ("password=hunter2&user=bob", "hunter2"),
+        ('{"sent": "password=hunter2&user=bob"}', "hunter2"),
+    ],
+)
+def test_a_jwt_and_a_forms_first_field_are_left_out(path, text, secret):
+    Recording(path).reply(Call("a/sent", {"content": text}), lambda: "fine")
+    Recording(path).reply(Call("a/got", {}), lambda: text)
+    assert secret not in path.read_text() and len(path.read_text().splitlines()) == 3

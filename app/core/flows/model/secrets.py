@@ -15,9 +15,16 @@ _SECRET_NAME = re.compile(
     r"(authorization|auth|cookie|[-_]key|apikey|token|secret|password|credentials?|signature)$",
     re.I,
 )
+_FIELD_KEY = re.compile(
+    r"(?i)(?:^|[-_])(?:sort|order|group|partition|foreign|field|column)[-_]key$"
+)
+_ACCESS_KEY = re.compile(r"(?i)(?:api|app|access|auth|client|private|secret)[-_]key$")
 _SHORTEST_KEY = 16
 _NAMED = (
     re.compile(r"""[?&](?P<name>[\w-]+)=(?P<value>[^&\s"'\\]+)"""),  # In a URL.
+    re.compile(  # At the start of a form's body.
+        r"""(?:^|["'])(?P<name>[\w-]+)=(?P<value>[^&\s"'\\{]+)(?=[&"']|\s*$)"""
+    ),
     re.compile(r"""["'](?P<name>[\w-]+)["']\s*:\s*["'](?P<value>[^"'\n]+)"""),  # In JSON or code.
     re.compile(r"""\b(?P<name>\w+) *= *["'](?P<value>[^"'\n]+)"""),  # In an assignment.
     re.compile(  # In Dify's lists of headers and parameters.
@@ -28,6 +35,7 @@ _SHAPED = (
     re.compile(r"\b(?:Bearer|Basic) +((?=[\w.~+/=-]*[\d=])[\w.~+/=-]{8,})", re.A),
     re.compile(r"://([^/\s:@]{0,200}:([^/\s@]{1,200}))@"),  # A login, and its password.
     re.compile(r"\b(sk-[\w-]{8,})", re.A),
+    re.compile(r"(eyJ[\w-]{5,4000}+(?:\.{1,2}[\w-]+){2,4})", re.A),  # A JSON Web Token.
     re.compile(  # The prefixes of Dify, Coze, GitHub, GitLab, Hugging Face and Slack.
         r"\b((?:sk|app|dataset|[ps]at|gh[opsu]|github_pat|glpat|hf|xox[abp])[-_]"
         r"(?=[\w-]*(?:\d|[A-Z][a-z]*[A-Z]))[\w-]{20,})",
@@ -46,6 +54,12 @@ def is_secret_name(name: str, value: str) -> bool:
     if name.lower() == "key":  # As often the name of a field as a key to an API.
         return len(value) >= _SHORTEST_KEY and bool(re.search(r"\d", value))
     return len(value) >= SHORTEST and name != "order_key" and bool(_SECRET_NAME.search(name))
+
+
+def names_a_field(name: str, value: str = "") -> bool:
+    """Whether this is a key as in `SORT_KEY: date`, whose value is an ordinary word elsewhere."""
+    is_key = name.lower().endswith(("_key", "-key")) and not _ACCESS_KEY.search(name)
+    return bool(_FIELD_KEY.search(name)) or (is_key and value.isalpha() and len(value) < 8)
 
 
 def without_scheme(value: str) -> str:

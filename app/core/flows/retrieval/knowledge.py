@@ -22,8 +22,20 @@ _TEXTS = (".txt", ".md", ".markdown", ".mdx", ".rst", ".html", ".htm")
 _TABLES = (".csv", ".tsv", ".xlsx")
 _BINARY = (".pdf", ".docx")
 _KINDS = (*_TEXTS, *_TABLES, *_BINARY)
-_BLOCK = re.compile(r"(?i)</(?:p|div|li|tr|h\d|section|article)>")
-_MARKUP = re.compile(r"(?is)<(script|style)\b.*?</\1>|<[^<>]*>")
+_UNSEEN = (".", "~$")
+"""Hidden files, and the lock files of Word and Excel."""
+_BLOCKS = (
+    r"p|div|h\d|hr|ul|ol|li|dl|dt|dd|table|caption|tr|pre|blockquote|figcaption|option|title|"
+    r"section|article|aside|main|nav|header|footer|details|summary|address"
+)
+_CELL = r"\s*<t[dh]\b[^<>]*>"
+_MARKUP = (
+    (r"<(script|style)\b.*?</\1>|<!--.*?-->", ""),
+    (rf"</?(?:{_BLOCKS})\b[^<>]*>(?:{_CELL})?", "\n\n"),
+    (r"(?:</t[dh]>\s*)?<t[dh]\b[^<>]*>", " | "),
+    (r"<br\b[^<>]*>[ \t]*\n?", "\n"),
+    (r"<[^<>]*>", ""),
+)
 _log = logging.getLogger(__name__)
 
 Extract = Callable[[str, bytes], str]
@@ -45,16 +57,19 @@ class KnowledgeBase:
         self.files = [
             path
             for path in sorted(folder.rglob("*"))
-            if path.is_file() and not any(p[0] == "." for p in path.relative_to(folder).parts)
+            if path.is_file()
+            and not any(p.startswith(_UNSEEN) for p in path.relative_to(folder).parts)
         ]
         self.passages: list[Passage] = []
         for path in self.files:
-            texts = list(_passages(path, extract)) if path.suffix.lower() in _KINDS else None
+            try:
+                texts, why = list(_passages(path, extract)), "it has no text"
+            except InputError as error:
+                texts, why = [], str(error).removeprefix(str(path)).lstrip(":, ")
             if not texts:
-                why = "it has no text" if texts == [] else f"only {', '.join(_KINDS)} are read"
                 _log.warning("%s is left out of the knowledge: %s", path, why)
             name = path.relative_to(folder).as_posix()
-            self.passages += [Passage(name, text) for text in texts or ()]
+            self.passages += [Passage(name, text) for text in texts]
         if not self.passages:
             raise InputError(f"{folder}: no document in this folder has any text")
         self.checksum = hashlib.sha256(ascii(self.passages).encode()).hexdigest()[:12]
@@ -91,8 +106,13 @@ def paragraphs(text: str) -> Iterator[str]:
 
 def _passages(path: Path, extract: Extract) -> Iterator[str]:
     kind = path.suffix.lower()
+    if kind not in _KINDS:
+        raise InputError(f"only {', '.join(_KINDS)} are read")
     if kind in _TABLES:
         for table in read_tables(path):
+            if table.hidden:
+                _log.warning("%s is left out of the knowledge: it is hidden", table.source)
+                continue
             for _, cells in table.rows:
                 pairs = zip(table.header, cells, strict=True)
                 yield from paragraphs("; ".join(f"{name}: {cell}" for name, cell in pairs if cell))
@@ -100,6 +120,9 @@ def _passages(path: Path, extract: Extract) -> Iterator[str]:
         text = extract(str(path), read_bytes(path))
         yield from paragraphs(text.replace("\n", "\n\n") if kind == ".docx" else text)
     elif kind in (".html", ".htm"):
-        yield from paragraphs(unescape(_MARKUP.sub("", _BLOCK.sub("\n\n", read_text(path)))))
+        text = read_text(path)
+        for markup, plain in _MARKUP:
+            text = re.sub(markup, plain, text, flags=re.I | re.S)
+        yield from paragraphs(unescape(text))
     else:
         yield from paragraphs(read_text(path))

@@ -143,6 +143,20 @@ class Host:
             node in self._faked and TOOL_LOOP in self.stand_ins[node]
         )
 
+    def follows_a_guess(self, node: str) -> bool:
+        """Whether a placeholder decided a branch before it, or how often its container repeats."""
+        if not self._faked:
+            return False
+        scope = self.scope
+        forks = (
+            name
+            for name, one in scope.nodes.items()
+            if scope.precedes(name, node)
+            and (len(one.ports()) > 1 or branches_on_platform(scope, name))
+        )
+        deciders = (*forks, *scope.containers(node))
+        return any(name in self._faked or self.rests_on_placeholder(name) for name in deciders)
+
     def stand_in(self, node: str, data: Mapping[str, Any], arguments: Outputs) -> Outputs:
         """The outputs of a node that the engine does not run."""
         names, known = names_of(node, data), self.scope.nodes[node]

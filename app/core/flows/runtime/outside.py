@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from ..model.secrets import SHORTEST, hide_secrets, is_secret_name, without_scheme
+from ..model.secrets import SHORTEST, hide_secrets, is_secret_name, names_a_field, without_scheme
 from .agent import AgentTool, listed_tools, takes_mcp_tools
 from .network import Network, Unreachable
 from .recording import HTTP, RAW, Call
@@ -126,7 +126,7 @@ class Outside:
         lack: CannotRun | None,
         lasting: Callable[[Any], bool] = lambda _: True,
     ) -> Any:
-        if ask and self._host.rests_on_placeholder(node):
+        if ask and (self._host.rests_on_placeholder(node) or self._host.follows_a_guess(node)):
             ask, lack = None, CannotRun("a real service is not sent what rests on a placeholder")
         recording, declared = self._access.recording, Secrets()
         if recording is None:
@@ -155,7 +155,8 @@ def _http_call(method: str, url: httpx.URL, body: Mapping[str, Any], secret_head
     """A request without its credentials, which do not change what it asks for."""
     headers, credentials = {}, []
     for name, value in body.get("headers", {}).items():
-        if name == secret_header or is_secret_name(name, "some value"):
+        is_credential = is_secret_name(name, "some value") and not names_a_field(name)
+        if is_credential or name == secret_header:
             credentials += [without_scheme(value)] * (len(value) >= SHORTEST)
         elif name.lower() != "content-type":
             headers[name.lower()] = value

@@ -162,11 +162,15 @@ def _credentials_in(value: Any) -> list[str]:
         secret
         for name, text in _texts(value)
         for secret in (*secrets_in(text, _KEEP_IDS), *_whole(name, text))
-        if len(secret) >= (8 if re.search(r"\d", secret) else 16)
-        and HIDDEN not in secret
-        and not _ALIAS.search(secret)
+        if len(secret) >= _shortest(secret) and HIDDEN not in secret and not _ALIAS.search(secret)
     )
     return list(dict.fromkeys(found))
+
+
+def _shortest(secret: str) -> int:
+    if not re.search(r"\d", secret):
+        return 16
+    return 6 if re.search(r"[A-Za-z]", secret) else 8
 
 
 def _whole(name: str, text: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import re
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -14,20 +15,24 @@ from typing import Any, TypeVar
 from ...common.errors import MissingExtra, require
 from ...llm.model import Model
 from ..model.flow import Flow
+from ..model.nodes import HttpRequest
 from ..model.references import rename, safe_ids
 from ..model.scope import Scope
-from ..model.secrets import HIDDEN, is_secret_name
+from ..model.secrets import HIDDEN, is_secret_name, names_a_field
+from ..model.values import Ref, placeholders
 from ..platforms.dify import write_dify
 from .access import Access
 from .conversation import split_history
 from .host import Host
 from .inputs import bind
+from .placeholders import sources_of
 from .trace import EMPTY_REPLY, CannotRun, FlowRun, NodeRun
 
 T = TypeVar("T")
 
 _PYTHONS = ((3, 12), (3, 13))
 _WINDING_DOWN = 5
+_NO_HOST = "secret.invalid"
 
 
 def require_engine() -> ModuleType:
@@ -72,10 +77,13 @@ class Runnable:
         for name, variable in flow.environment.items():
             if variable.type == "secret":
                 self._secrets += [variable.value, inputs.get(f"env.{name}")]
-            if variable.type == "secret" or is_secret_name(name, "some value"):
+            value = str(self._variables["env", name] or "")
+            is_named = is_secret_name(name, "some value") and not names_a_field(name, value)
+            if variable.type == "secret" or is_named:
                 # Exports leave secrets out, and a replay has no need of them.
-                if access.recording and not (access.hosts or self._variables["env", name]):
-                    self._variables["env", name] = HIDDEN
+                if access.recording and not (access.hosts or value):
+                    self._variables["env", name] = _in_place_of(name, self._scope)
+                    self._secrets.append(self._variables["env", name])
                 self._declared.append(str(self._variables["env", name] or ""))
 
     async def run(self, model: Model | None, ports: Mapping[str, str] | None = None) -> FlowRun:
@@ -141,6 +149,19 @@ class Runnable:
 
     def _with_safe_ids(self, by_node: Mapping[str, T]) -> dict[str, T]:
         return {self._safe.get(node, node): value for node, value in by_node.items()}
+
+
+def _in_place_of(secret: str, scope: Scope) -> str:
+    """What a replay gives a secret variable. The engine refuses an address that is not one."""
+    for node in scope.nodes.values():
+        url = node.url.strip() if isinstance(node, HttpRequest) else ""
+        scheme, host = re.findall(r"(?i)^(https?://)?([^/?]*)", url)[0]
+        for ref in placeholders(host):
+            sources = sources_of(scope, ref.node) if ref.node in scope.nodes else [ref]
+            if Ref("env", (secret,)) in sources:
+                is_first = not scheme and host.startswith(ref.placeholder)
+                return f"https://{_NO_HOST}" if is_first else _NO_HOST
+    return HIDDEN
 
 
 def _is_empty(value: Any) -> bool:

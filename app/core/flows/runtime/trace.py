@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 
 from ...common.errors import TrellisError
 from ...llm.model import Usage
-from ..model.secrets import HIDDEN, is_secret_name, without_scheme
+from ..model.secrets import HIDDEN, is_secret_name, names_a_field, without_scheme
 
 EMPTY_REPLY = "the model's reply was empty"
 """The note on such a node's run."""
@@ -79,7 +79,7 @@ class Secrets:
     def add_field(self, name: str, value: str) -> None:
         """Keep a header's or a parameter's value secret if its name says that it is one."""
         token = without_scheme(value)
-        if is_secret_name(name, token):
+        if is_secret_name(name, token) and not names_a_field(name, token):
             self.add(token)
 
     def hide(self, value: Any) -> Any:

@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from app.core.common.errors import InputError
@@ -63,3 +64,26 @@ def test_a_folder_with_no_text_is_refused(tmp_path):
         base(tmp_path, {})
     with pytest.raises(InputError, match="takes a folder"):
         base(tmp_path / "absent", {})
+
+
+def test_cells_lines_and_blocks_of_a_page_stay_apart(tmp_path):
+    page = "<table><tr><td>10</td><td>20</td></tr></table>a<br>b<p>c<b>d</b><!-- 1 > 0 -->"
+    found = [one.text for one in base(tmp_path, {"a.html": page}).passages]
+    assert found == ["10 | 20", "a\nb", "cd"]
+
+
+def test_what_cannot_be_read_or_is_hidden_is_left_out(tmp_path, caplog):
+    def extract(name, _):
+        raise InputError(f"{name}: cannot be read")
+
+    book = openpyxl.Workbook()
+    for sheet, word in ((book.active, "tea"), (book.create_sheet("Old"), "gin")):
+        sheet.append(["item"])
+        sheet.append([word])
+    book["Old"].sheet_state = "hidden"
+    book.save(tmp_path / "menu.xlsx")
+    for name in ("~$menu.docx", "empty.csv", "torn.pdf"):
+        (tmp_path / name).touch()
+    assert [one.text for one in KnowledgeBase(tmp_path, extract).passages] == ["item: tea"]
+    assert all(f"{name} is left out" in caplog.text for name in ("empty.csv", "torn.pdf", "'Old'"))
+    assert "~$" not in caplog.text
