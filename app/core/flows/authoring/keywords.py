@@ -87,13 +87,18 @@ _SETTINGS = {
     "chatflow": _any(r"\bchat ?flow\b|\bchat ?bot (?:for|that|which)\b"),
     "memory": _any(r"\bremembers? the (?:last|previous) (\d+)|\b(?:conversation|chat) memory"),
     "model": _any(
-        r"\b(?:use|using|to|model) (?:\w+ )?((?:claude|gpt|gemini|deepseek|qwen|llama)"
-        r"[-\d][\w.-]*\w)"
+        r"\b(?:use|using|model|(?:switch|change|move)(?: \w+){0,3} to) (?:\w+ )?"
+        r"((?:claude|gpt|gemini|deepseek|qwen|llama)[-\d][\w.-]*\w)"
     ),
     "temperature": _any(
-        r"(?:\btemperature(?: \w+){0,4}?|温度[设为成]*)[ =:]*([01](?:\.\d+)?)\b(?! ?(?:deg|°|c\b))"
+        r"(?:(?:^|[,;(] ?|\b(?:set|use|using|with|at|and|model(?:'s)?|llm) (?:a )?)temperature"
+        r"(?: of| to)?|\b(?:set|change|lower|raise) (?:the |its )?temperature(?: \w+){0,4}? to|"
+        r"温度[设为成]*)[ =:]*([01](?:\.\d+)?)\b(?! ?(?:deg|°|度|[cf]\b|\.\d))"
     ),
-    "url": _any(r"\b(?:call|get|post|fetch|use|to|at) (https?://[^\s{<]*[\w/])"),
+    "url": _any(
+        r"\b(?:call|get|post|fetch|(?:post(?: \w+){0,3}|requests?)(?<!link) to|"
+        r"(?:api|endpoint|webhook) (?:at|to)) (https?://[^\s{<]*[\w/])"
+    ),
     "header": _any(r"\bheader ([\w-]+):|\b(x-[\w-]+|authorization) header"),
     "secret": _any(
         r"\bsecret (?:\w+ ){0,3}?((?-i:[A-Z][A-Z\d]*_[A-Z\d_]+))|\bsecret (?:env|variable)|"
@@ -102,14 +107,21 @@ _SETTINGS = {
     "json body": _any(r"\bjson body\b"),
     "retries": _any(
         r"\b(\d+) retries|\bretry (?:\w+ ){0,5}?(\d+) times|\b(?:add|with) (?:a )?retr(?:y|ies)\b|"
-        r"\bretry (?:it|the|on|if|once|twice)\b|\ba retry(?=[,.;]|$| and\b)|重试"
+        r"(?<!to )\bretry (?:it|the|on|if|once|twice)\b|\ba retry(?=[,.;]|$| and\b)|重试"
     ),
     "fail branch": _any(
         r"\b(?:fail|failure|error)[- ]branch|\bif (?:the|that|this) (?:call|request|step) fails"
     ),
     "dataset": _any(r"\b(?:dataset|knowledge base)\W+(?:id\W+)?([\da-f]{8}-[\da-f-]{27})"),
-    "top_k": _any(r"\btop[-_ ]?k\D{0,6}(\d+)|knowledge base.*\btop (\d+)"),
+    "top_k": _any(
+        r"\btop[-_ ]?k\b\D{0,6}(\d+)|knowledge base.*[(,] ?top (\d+)(?=[),;]|\W*$)|"
+        r"\btop (\d+) (?:passages|chunks)\b(?=.*knowledge base)|"
+        r"knowledge base.*\btop (\d+) (?:passages|chunks)\b"
+    ),
 }
+# "When the temperature is 0" is about the flow's data, and sets nothing.
+_SUPPOSED = _any(r"\b(?:if|when|whenever|whether|unless)\b[^,;]*|(?:如果|当)[^，；]*")
+_SET_OUTRIGHT = ("model", "temperature")
 _DESCRIBED = {
     "template-transform": _any(
         r"\b(join|combin|merg|concat|assembl|integrat|aggregat|compil|template|lay out|fixed|"
@@ -203,7 +215,8 @@ def settings_in(text: str) -> Iterator[tuple[str, str]]:
     """Each setting that a text asks for, with its value if it gives one."""
     for sentence in affirmed(text):
         for setting, pattern in _SETTINGS.items():
-            for match in pattern.finditer(sentence):
+            said = _SUPPOSED.sub("", sentence) if setting in _SET_OUTRIGHT else sentence
+            for match in pattern.finditer(said):
                 yield setting, next(filter(None, match.groups()), "")
 
 

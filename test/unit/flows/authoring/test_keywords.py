@@ -107,3 +107,22 @@ def test_on_everyday_requests_no_step_is_forced_wrongly_and_each_needed_one_is_o
         assert {*keywords.asked_for(request)} <= {one.lstrip("?") for one in steps}, request
         assert {one for one in steps if one[0] != "?"} <= keywords.hinted_at(request), request
         assert not any(setting != "url" for setting, _ in keywords.settings_in(request)), request
+
+
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("Warn me when the temperature drops below 0", {}),
+        ("If the pressure and temperature: 0, stop", {}),
+        ("End with a link to https://example.com/help", {}),
+        ("Post a link to https://example.com/help", {}),
+        ("Search the knowledge base and list the top 3 tips", {}),
+        ("Write a guide to gpt-4o, and tell the user to retry it", {}),
+        ("Set the temperature of each step to 0.2", {"temperature": "0.2"}),
+        ("Post the summary to https://example.com/hook", {"url": "https://example.com/hook"}),
+        ("Search the knowledge base for the top 3 passages", {"top_k": "3"}),
+        ("Switch the model to gpt-4o", {"model": "gpt-4o"}),
+    ],
+)
+def test_a_setting_is_required_only_in_words_that_have_no_other_sense(text, settings):
+    assert dict(keywords.settings_in(text)) == settings
