@@ -31,9 +31,6 @@ class Format(StrEnum):
 
 
 To = Annotated[Format, typer.Option("--to", help="The format to write.", case_sensitive=False)]
-DifyVersion = Annotated[
-    str | None, typer.Option(help="The DSL version to state, such as 0.4.0, for an older Dify.")
-]
 
 
 @commands.command()
@@ -42,7 +39,7 @@ def convert(
     file: Annotated[Path, typer.Argument(help="A flow in any format.")],
     to: To,
     out: Annotated[Path, typer.Option(help="The file to write.")],
-    dify_version: DifyVersion = None,
+    dify_version: flow_author.DifyVersion = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a flow in another format, naming whatever that format cannot express."""
@@ -72,7 +69,7 @@ def fix(
     files: Annotated[list[Path], typer.Argument(help="Flows in any format, or folders of them.")],
     to: To,
     out: Annotated[Path, typer.Option(help="The folder to write into.")],
-    dify_version: DifyVersion = None,
+    dify_version: flow_author.DifyVersion = None,
     as_json: options.Json = False,
 ) -> None:
     """Repair flows with no model, listing every change. Exits with 1 if any still has errors."""

@@ -24,8 +24,9 @@ _EXIT_CODES = {"finished": 0, "draft": 1, "cut short": 3}
 _NOT_CARRIED = ("outline", "out", "sketch", "vision_model", "vision_endpoint")
 
 AuthorModels = Annotated[ModelOptions, Without("concurrency")]
-ReviewFlow = Annotated[
-    FlowOptions, Without("output", "env", "knowledge", "mcp", "recording", "placeholders")
+ReviewFlow = Annotated[FlowOptions, Without("output", "env", "mcp", "placeholders")]
+DifyVersion = Annotated[
+    str | None, Option(help="The DSL version to state, such as 0.4.0, for an older Dify.")
 ]
 Catalog = Annotated[
     list[Path] | None,
@@ -50,7 +51,7 @@ def new(
     context: Context,
     request: Annotated[str, Argument(help="What the flow should do.", show_default=False)] = "",
     to: Annotated[
-        Literal["dify", "coze", "flow"], Option("--to", help="The format to write.")
+        Literal["dify", "coze", "coze-studio", "flow"], Option("--to", help="The format to write.")
     ] = "dify",
     out: Annotated[
         Path | None, Option(help="The file to write. By default it is named after the flow.")
@@ -70,6 +71,7 @@ def new(
     budget_usd: o.BudgetUsd = None,
     budget_minutes: o.BudgetMinutes = None,
     price: o.Prices = None,
+    dify_version: DifyVersion = None,
     *,
     flow: ReviewFlow,
     models: AuthorModels,
@@ -118,6 +120,7 @@ def new(
         job = aauthor_flow(
             request,
             to=to,
+            dify_version=dify_version,
             out=out,
             plan=plan,
             sketch=sketch,
@@ -151,6 +154,7 @@ def edit(
     budget_usd: o.BudgetUsd = None,
     budget_minutes: o.BudgetMinutes = None,
     price: o.Prices = None,
+    dify_version: DifyVersion = None,
     *,
     flow: ReviewFlow,
     models: AuthorModels,
@@ -165,6 +169,7 @@ def edit(
         job = aauthor_flow(
             change,
             edit=file,
+            dify_version=dify_version,
             out=out,
             catalogs=catalog or (),
             encoder=encoder,

@@ -74,7 +74,8 @@ class AuthoredFlow:
 async def aauthor_flow(
     request: str = "",
     *,
-    to: Literal["dify", "coze", "flow"] = "dify",
+    to: Literal["dify", "coze", "coze-studio", "flow"] = "dify",
+    dify_version: str | None = None,
     out: AnyPath | None = None,
     edit: AnyPath | None = None,
     plan: AnyPath | None = None,
@@ -94,6 +95,7 @@ async def aauthor_flow(
     Args:
         request: What the flow should do, or with `edit`, what should be different.
         to: The format of a new flow. An edited one keeps its own.
+        dify_version: The DSL version that a Dify file states, for an older Dify.
         out: The file to write. By default it is named after the flow. Only `edit` may be replaced.
         edit: A flow's file to change. Its test cases are run again.
         plan: Go on from this plan, which `trellis flow new --outline` wrote.
@@ -102,7 +104,7 @@ async def aauthor_flow(
         encoder: Retrieve with this encoder, in place of BM25.
         cases: Test cases to run; more if branches need them. With 0, no model reviews.
         attempts: The most times to write and review, up to 5.
-        flow: The fixtures and the hosts that test cases are run with.
+        flow: The fixtures, knowledge, recording and hosts that test cases are run with.
         budget: Hard caps on tokens, dollars or minutes.
         models: What `open_models` returned. By default, the models in the settings.
         vision: The model that reads the sketch. By default, the one in the settings.
@@ -119,8 +121,10 @@ async def aauthor_flow(
         raise InputError("the change is empty: say what should be different")
     if not (request.strip() or plan or sketch):
         raise InputError("the request is empty: say what the flow should do, or give --sketch")
-    if to not in ("dify", "coze", "flow") or cases < 0 or not 1 <= attempts <= 5:
-        raise InputError("give `to` as dify, coze or flow, cases from 0, and attempts from 1 to 5")
+    if to not in ("dify", "coze", "coze-studio", "flow") or cases < 0 or not 1 <= attempts <= 5:
+        raise InputError(
+            "give `to` as dify, coze, coze-studio or flow, cases from 0, and attempts from 1 to 5"
+        )
     words, source = request.strip(), Path(edit).expanduser() if edit else None
     async with Inputs() as inputs:
         begun: Plan | Draft | None = read_plan(inputs.path(plan)) if plan else None
@@ -128,7 +132,8 @@ async def aauthor_flow(
         if source and Files(source).cases.exists():
             kept = read_cases(Files(source).cases)
         target = old.format if old else to
-        destination = Destination.checked(Path(out).expanduser() if out else None, target, source)
+        path = Path(out).expanduser() if out else None
+        destination = Destination.checked(path, target, source, dify_version)
         session = Session(inputs, catalogs, encoder, flow, budget, models, progress)
         if destination.in_place and destination.out:
             inputs.check_outputs(*Files(destination.out).paths)
@@ -138,7 +143,7 @@ async def aauthor_flow(
             words = words or f"Do what this flowchart shows:\n{mermaid.strip()}"
         elif isinstance(begun, Plan):
             words = words or begun.request
-        author = await session.author(target, cases, attempts)
+        author = await session.author(target, cases, attempts, dify_version)
         # An export comes with no requests, and its description is the nearest thing to one.
         described = old.flow.description.strip() if old else ""
         earlier = kept.requests or tuple(filter(None, [described]))
@@ -191,7 +196,13 @@ class Session:
         paths = [inputs.path(path) for path in catalogs]
         self.retriever = open_retriever(entries(), catalogs=paths, encoder=encoder, note=_log.info)
 
-    async def author(self, target: str = "dify", cases: int = 3, attempts: int = 5) -> Author:
+    async def author(
+        self,
+        target: str = "dify",
+        cases: int = 3,
+        attempts: int = 5,
+        dify_version: str | None = None,
+    ) -> Author:
         def show(text: str) -> None:
             if self._progress:
                 self._progress(f"{text} | {spent(self.ledger.spend())}")
@@ -199,7 +210,14 @@ class Session:
         # A judge that is misnamed should show itself before the writer has been paid.
         await (self._models if cases else self._models.optimizer).check()
         models = self.ledger.models
-        reviewer = Reviewer(models, cases=cases, access=self.access, target=target, progress=show)
+        reviewer = Reviewer(
+            models,
+            cases=cases,
+            access=self.access,
+            target=target,
+            dify_version=dify_version,
+            progress=show,
+        )
         checklist = Checklist(models.optimizer, models.judge if cases else None, target)
         return Author(
             models.optimizer,
@@ -252,7 +270,7 @@ def _save(
         verdict += f" Not verified: {counted(unseen, 'requirement')}."
     verdict += f" It stopped early: {stopped}." if stopped else ""
     summary, replaced = summarize(review, target, notes), files.existing()
-    write_atomic(files.flow, render(review.flow, target)[0])
+    write_atomic(files.flow, render(review.flow, target, destination.dify_version)[0])
     write_atomic(files.cases, dump_cases(CaseFile(requests, review.cases), files.flow.parent))
     write_atomic(files.summary, printable(f"{summary}\n{verdict}\n"))
     write_atomic(files.drawing, to_svg(review.flow))

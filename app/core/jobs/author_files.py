@@ -10,6 +10,7 @@ from ..common.errors import InputError
 from ..common.outputs import require_writable
 from ..flows.authoring import cases
 from ..flows.platforms.files import SUFFIXES
+from .flow_files import require_dify
 
 _DRAFT = ".draft"
 _LONGEST_STEM = 40
@@ -45,11 +46,19 @@ class Destination:
     target: str
     source: Path | None = None
     """The flow that is being edited."""
+    dify_version: str | None = None
 
     @classmethod
-    def checked(cls, out: Path | None, target: str, source: Path | None = None) -> "Destination":
+    def checked(
+        cls,
+        out: Path | None,
+        target: str,
+        source: Path | None = None,
+        dify_version: str | None = None,
+    ) -> "Destination":
         """Raises InputError now for whatever would stop the files from being written."""
-        destination = cls(out, target, source)
+        require_dify(target, dify_version)
+        destination = cls(out, target, source, dify_version)
         require_writable(out or (source or Path("flow")).with_name("flow.yml"))
         if out is None:
             return destination

@@ -86,7 +86,7 @@ def write_flow(
     target: str = to or next(fitting, "")
     if target not in SUFFIXES:
         raise InputError(f"{out}: name the format to write: one of {', '.join(SUFFIXES)}")
-    _require_dify(target, dify_version)
+    require_dify(target, dify_version)
     content, losses = render(flow.flow, target, dify_version)
     write_atomic(out, content)
     if suffix != SUFFIXES[target]:
@@ -103,7 +103,7 @@ def fix_flows(
     paths: list[Path], folder: Path, to: str, dify_version: str | None = None
 ) -> Iterator[tuple[Path, WrittenFlow | Finding]]:
     """Each file with its repaired copy in `folder`, or with the reason why it is unreadable."""
-    _require_dify(to, dify_version)
+    require_dify(to, dify_version)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder}: this is a file, and --out names a folder")
     # An earlier run may have left its results inside a folder that is given.
@@ -127,7 +127,7 @@ def fix_flows(
         yield source, WrittenFlow(target, loaded.format, to, changes, losses, findings)
 
 
-def _require_dify(target: str, version: str | None) -> None:
+def require_dify(target: str, version: str | None) -> None:
     if version is not None:
         if target != "dify":
             raise InputError(f"a DSL version is for Dify files, and this one is for {target}")

@@ -13,6 +13,7 @@ from ..runtime.fixtures import nodes_by_fixture
 from ..runtime.host import Access, Host
 from ..runtime.placeholders import sources_of
 from ..runtime.run import run_flow
+from ..runtime.stand_ins import survey
 from ..runtime.trace import CannotRun, FlowRun, NodeRun
 from .cases import STAND_IN_BYTES, Case, case_inputs, run_inputs, stands_in
 from .results import CaseResult
@@ -49,17 +50,8 @@ class _Capped(Wrapper):
 class CaseRunner:
     def __init__(self, scope: Scope, model: Model, access: Access) -> None:
         self._scope, self._model, self._access = scope, _RealPictures(model), access
-        self._fixed = {
-            n for found in nodes_by_fixture(scope.flow, access.fixtures).values() for n in found
-        }
-
-        def needs_stand_in(node: nodes.Node) -> bool:
-            if isinstance(node, nodes.HttpRequest):
-                return not access.hosts
-            return node.platform_only and not access.tools
-
         # Other nodes that cannot run here are found by running. Knowing these saves runs.
-        self._absent = {n for n, node in scope.nodes.items() if needs_stand_in(node)} - self._fixed
+        self._absent = set(survey(scope.flow, {}, replace(access, placeholders=False)).obstacles)
 
     def depends_on_placeholder(self, fork: str) -> bool:
         """Whether a branching node decides on a placeholder, whatever the inputs."""
@@ -107,7 +99,7 @@ class CaseRunner:
             "ran",
             outputs=run.outputs,
             ports=tuple(dict.fromkeys(f"{step.node}:{step.port}" for step in forks)),
-            stand_ins=(*files, *(name for name in ran if name in fake or name in self._fixed)),
+            stand_ins=(*files, *(name for name in ran if name in fake or name in run.stand_ins)),
             cut=tuple(cut),
         )
         node, error = self._at(run), " ".join(run.error.split())

@@ -40,12 +40,13 @@ class Reviewer:
         cases: int = 3,
         access: Access | None = None,
         target: str = "dify",
+        dify_version: str | None = None,
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
         # A ledger answers a repeated request from memory, so an unchanged node is paid for once.
         self.models = Ledger(RunStore(None), models).models
         self.cases, self.access, self.target = cases, access or Access(), target
-        self.progress = progress
+        self.dify_version, self.progress = dify_version, progress
         self.written: list[Case] = []
 
     async def review(
@@ -122,7 +123,7 @@ class _Reviewing:
     async def _check(self) -> None:
         flow = self._scope.flow
         findings = static.findings_of(flow)
-        written, stubs, losses = static.as_written(flow, self._by.target)
+        written, stubs, losses = static.as_written(flow, self._by.target, self._by.dify_version)
         warnings = tuple(one for one in findings if one.severity == "warning")
         self._note(warnings=warnings, stubs=tuple(stubs), losses=tuple(losses))
         self._found(static.faults_of(flow, findings, self._frozen) or written)

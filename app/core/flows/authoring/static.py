@@ -79,11 +79,13 @@ def _keeping_frozen(old: Flow, new: Flow, frozen: Collection[str]) -> Flow:
     return new.but(nodes=tuple(nodes), edges=tuple(edges))
 
 
-def as_written(flow: Flow, target: str) -> tuple[list[Fault], list[Fault], list[str]]:
+def as_written(
+    flow: Flow, target: str, dify_version: str | None = None
+) -> tuple[list[Fault], list[Fault], list[str]]:
     """The file that the user will get, read back: its errors, the steps that it holds only as
     stubs, and what it cannot express."""
     try:
-        content, losses = render(flow, target)
+        content, losses = render(flow, target, dify_version)
         written = parse_flow(content, f"the {target} file")
     except InputError as error:
         return [Fault("", f"it cannot be written for {target}: {error}", "check")], [], []

@@ -15,7 +15,7 @@ _CLAIMS: dict[Stage, str] = {
     "run": "ran",
     "judge": "judged right",
 }
-_PLATFORMS = {"dify": "Dify", "coze": "Coze"}
+_PLATFORMS = {"dify": "Dify", "coze": "Coze", "coze-studio": "Coze Studio"}
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def gaps(review: Review, target: str) -> Iterator[str]:
         yield f"Long replies were cut to save time, so their ends were not seen: {names}."
     if review.self_judged and any(result.verdict != "not judged" for result in review.results):
         yield "A model is a weak judge of its own work: --judge-model sets another."
-    if target == "coze" and "load" in review.passed:
+    if target.startswith("coze") and "load" in review.passed:
         yield "Dify's engine stood in for Coze's, which cannot run here."
     platform = _PLATFORMS.get(target)
     yield f"The file has not been imported into {platform or 'any platform'}."

@@ -106,6 +106,36 @@ def test_new_writes_four_files_and_claims_only_what_it_checked(flow, server, to,
     assert trellis("check", ".").code == 0
 
 
+def test_coze_studio_and_an_older_dify_can_be_written_for(flow, server):
+    refused = flow("new", REQUEST, "--to", "coze", "--dify-version", "0.4.0")
+    assert refused.code == 2 and not server.requests
+    done = flow("new", REQUEST, "--to", "coze-studio", "--out", "a.json")
+    assert read_file(Path("a.json")).format == "coze-studio" and "into Coze Studio" in done.out
+    flow("new", REQUEST, "--dify-version", "0.4.0", "--out", "a2.yml")
+    flow("edit", "a2.yml", CHANGE, "--dify-version", "0.3.0", "--out", "a3.yml")
+    assert "version: 0.4.0" in Path("a2.yml").read_text(encoding="utf-8")
+    assert "version: 0.3.0" in Path("a3.yml").read_text(encoding="utf-8")
+
+
+@pytest.mark.graphon
+def test_cases_are_run_with_knowledge_and_a_recording(flow):
+    find = {"id": "find", "type": "knowledge-retrieval", "query": "start.topic"}
+    get = {"id": "get", "type": "http-request", "url": "https://shop.example/orders/7"}
+    outputs = {"poem": "poem.text", "found": "find.result", "status": "get.status_code"}
+    ask = llm("poem", "Write a poem on {{#start.topic#}}")
+    saved(Path("poem.yml"), ask, find, get, inputs={"topic": "string"}, outputs=outputs)
+    Path("docs").mkdir()
+    Path("docs/a.txt").write_text("A text on tea.")
+    calls = Path(__file__).parents[3] / "samples" / "recording-v1.jsonl"
+    given = "--knowledge", "docs", "--recording", calls, "--cases", 1, "--json"
+    case = flow("edit", "poem.yml", CHANGE, *given).json()["cases"][0]
+    assert (case["outputs"]["found"][0]["content"], case["outputs"]["status"]) == (
+        "A text on tea.",
+        200,
+    )
+    assert case["stand_ins"] == ["find", "get"]
+
+
 def test_a_second_flow_of_one_name_leaves_the_first_alone(flow):
     Path("poem-writer.svg").write_text("mine")
     assert "Wrote poem-writer-2.yml" in flow("new", REQUEST).out
