@@ -15,49 +15,54 @@ from .lexicon import Meaning, Wording
 from .mention import Owner
 from .text import FUNCTION_WORDS
 
-Worth = Callable[[Grounding, int], float]
-"""How well one of the questions is read. It is 1 or more only if the first proposal is right."""
+Worth = Callable[[Grounding, int], int]
+"""How one of the questions fares: 1 if it is read rightly, 0 if not, and -1 if it is declined."""
 
 _LEAST_SEEN, _AGREEING = 2, 0.75
-_MOST_PHRASES, _MOST_PARTS, _MOST_JUDGED = 60, 2, 8
-_LEAST_GAIN = 0.9
+_MOST_PHRASES, _MOST_PARTS, _MOST_JUDGED = 60, 4, 12
+_LEAST_GAIN = 2
+"""Any meaning may put one question right by chance."""
 
 
 def learn_words(
     grounding: Grounding, solved: Sequence[tuple[str, str]], worth: Worth
 ) -> list[Wording]:
-    """A phrase must recur, go with one part of the queries, and once it is given that meaning,
-    put one of those questions right and none wrong."""
+    """A phrase must recur, and go with one part of the queries. With that meaning it must put two
+    questions right, or one that was declined, and none wrong."""
     parts = [names_in(query) if (query := try_parse(cypher)) else set() for _, cypher in solved]
     usual = Counter(name for names in parts for name in names)
+    labels = {entity.label for entity in grounding.vocabulary.entities}
     seen: dict[str, list[int]] = defaultdict(list)
     for at, (question, _) in enumerate(solved):
         for phrase in dict.fromkeys(_phrases(grounding.clues(question))):
             seen[phrase].append(at)
     now = [worth(grounding, at) for at in range(len(solved))]
 
-    def misread(phrase: str) -> int:
-        return sum(now[at] < 1 for at in seen[phrase])
+    def room(phrase: str) -> int:
+        return sum(1 - now[at] for at in seen[phrase])
 
-    recurring = [x for x in seen if len(seen[x]) >= _LEAST_SEEN and misread(x)]
-    learnt: list[Wording] = []
-    for phrase in sorted(recurring, key=lambda x: (-misread(x), len(x)))[:_MOST_PHRASES]:
+    def meanings(phrase: str) -> Iterator[Wording]:
+        """Kinds of node come first, and so win a tie: most unknown words name one."""
         counts = Counter(name for at in seen[phrase] for name in sorted(parts[at]))
         agreed = [x for x in counts if counts[x] >= _AGREEING * len(seen[phrase])]
         agreed.sort(key=lambda x: usual[x] / len(solved) - counts[x] / len(seen[phrase]))
-        judged = sorted(seen[phrase], key=now.__getitem__)
-        judged = judged[: _MOST_JUDGED // 2] + judged[_MOST_JUDGED // 2 :][-_MOST_JUDGED // 2 :]
-        best: tuple[float, Wording | None, dict[int, float]] = (_LEAST_GAIN, None, {})
-        for name in agreed[:_MOST_PARTS] if misread(phrase) else ():
-            for wording in _wordings(phrase, name, grounding.vocabulary):
-                taught = grounding.knowing([*learnt, wording])
-                after = {at: worth(taught, at) for at in judged}
-                gain = sum(after[at] - now[at] for at in judged)
-                if gain > best[0] and not any(after[at] < 1 <= now[at] for at in judged):
-                    best = gain, wording, after
-        if best[1]:
-            learnt.append(best[1])
-            now = [best[2].get(at, value) for at, value in enumerate(now)]
+        for name in sorted(agreed[:_MOST_PARTS], key=lambda x: x not in labels):
+            yield from _wordings(phrase, name, grounding.vocabulary)
+
+    learnt: list[Wording] = []
+    recurring = [x for x in seen if len(seen[x]) >= _LEAST_SEEN]
+    for phrase in sorted(recurring, key=lambda x: (-room(x), len(x)))[:_MOST_PHRASES]:
+        wrong = [at for at in seen[phrase] if now[at] < 1][:_MOST_JUDGED]
+        right = [at for at in seen[phrase] if now[at] == 1][:_MOST_JUDGED]
+        most, best, fixed = _LEAST_GAIN - 1, None, list[int]()
+        for wording in meanings(phrase) if room(phrase) > most else ():
+            taught = grounding.knowing([*learnt, wording])
+            mended = [at for at in wrong if worth(taught, at) == 1]
+            gain = sum(1 - now[at] for at in mended)
+            if gain > most and all(worth(taught, at) == 1 for at in right):
+                most, best, fixed = gain, wording, mended
+        learnt += [best] if best else []
+        now = [1 if at in fixed else value for at, value in enumerate(now)]
     return learnt
 
 

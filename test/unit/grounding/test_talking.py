@@ -84,6 +84,7 @@ async def test_follow_ups_chain_past_small_talk(toolbox):
         "Which owners have a cat and where do they live?",
         "Which vets rank highest by the number of pets they treated?",
         "Who is Tom Reilly?",
+        "MATCH (n) RETURN count(n)",
     ],
 )
 async def test_a_question_that_stands_alone_costs_the_same_in_a_conversation(toolbox, question):

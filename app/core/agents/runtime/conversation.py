@@ -16,6 +16,7 @@ from ..system import AgentSystem
 from ..techniques.proposing import SURE, rated_first, uses_synonyms
 from ..techniques.talking import is_small_talk
 from .answer import Turn
+from .queries import is_query
 from .tools import Toolbox
 
 _MOST_TURNS, _SHOWN_TURNS, _SHOWN_CHARS = 12, 4, 200
@@ -30,7 +31,7 @@ async def standing_alone(
 ) -> str:
     """A message that needs no earlier turn comes back as it is, and costs no tokens."""
     turns = [x for x in history if x.question.strip() and not is_small_talk(x.question)]
-    if not turns or is_small_talk(message):
+    if not turns or is_small_talk(message) or is_query(message):
         return message
 
     def by_code() -> str | None:

@@ -131,9 +131,10 @@ def words_for(rows: list[Row], grounding: Grounding, synonyms: bool) -> list[Wor
     def solves(at: int, cypher: str) -> bool:
         return is_right(grounding.vocabulary.graph, rows[at], cypher)
 
-    def worth(taught: Grounding, at: int) -> float:
+    def worth(taught: Grounding, at: int) -> int:
+        if gaps(taught.clues(rows[at].task, synonyms)):
+            return -1
         chance, cypher = rated_first(taught, rows[at].task, synonyms)
-        is_answered = chance and not gaps(taught.clues(rows[at].task, synonyms))
-        return 1 + chance / 4 if is_answered and solves(at, cypher) else 0
+        return int(chance > 0 and solves(at, cypher))
 
     return learn_words(grounding, [(row.task, row.cypher or "") for row in rows], worth)

@@ -19,6 +19,7 @@ from ...grounding.quantities import ABOUT_NOW
 from ...grounding.text import folded
 from ...llm.model import Model, Request
 from ..runtime.answer import Output
+from ..runtime.queries import is_query
 from ..runtime.replies import object_schema
 from ..runtime.tools import Observation
 from ..system import AgentSystem
@@ -95,7 +96,7 @@ class Talking(Technique):
         return await proceed(cypher)
 
     def _applies(self, work: Work) -> bool:
-        return self.talk and work.is_plain_question
+        return self.talk and work.is_plain_question and not is_query(work.task)
 
 
 def _clues(work: Work) -> Clues:
