@@ -113,6 +113,17 @@ def test_some_of_much_feedback_is_held_out_and_then_remembered_too():
     assert held < {x.question for x in read_system(Path("new")).confirmed}
 
 
+def test_a_stored_query_that_is_marked_wrong_is_forgotten_even_with_no_round_to_spare():
+    stored = "  confirmed: [{question: 'Who is the boss?', cypher: RETURN 1}]\n"
+    Path("old.yml").write_text(Path("old.yml").read_text() + stored)
+    nobody = "MATCH (o:Owner {city: 'Hull'}) RETURN o.name"
+    write_log(
+        ("who is the boss", "answered", [], {"right": False}), corrected("Hull folk?", nobody)
+    )
+    assert trellis(*LEARN, "--feedback", "log.jsonl", "--rounds", 1).code == 0
+    assert [x.question for x in read_system(Path("new")).confirmed] == ["Hull folk?"]
+
+
 def test_a_correction_passes_the_guard():
     write_log(
         corrected("Who owns Moss?", "MATCH (n) DETACH DELETE n RETURN count(n)"),

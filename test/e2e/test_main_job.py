@@ -101,7 +101,7 @@ def test_an_outage_says_how_to_resume_and_the_result_is_unchanged(server, on_sum
         (["--task", " "], "the task is empty"),
         (["--task", "Books", "--graph", "empty.cypher"], "empty"),
         (["--task", "Books", "--template", "broken.yml"], "broken.yml"),
-        (["--task", "Books", "--budget-tokens", 100], "too small"),
+        (["--task", "Books", "--size", 8, "--budget-tokens", 100], "too small"),
         (["--task", "Books", "--budget-usd", 1], "--price IN,OUT"),
         (["--task", "Books", "--price", "cheap"], "--price cheap"),
         (["--task", "Books", "--grain", "tools,prompts"], "'prompts' is not a grain"),

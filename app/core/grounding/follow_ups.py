@@ -12,11 +12,14 @@ from ..glossary.english import PREPOSITIONS, stems
 from .clues import LIKELY, SURE, Clues, owner_of, places_of
 from .cues import FUNCTIONS
 from .gaps import strangers
-from .text import AUXILIARIES, QUESTION_WORDS, Span, Text
+from .text import AUXILIARIES, QUESTION_WORDS, Span, Text, is_english
 
 _LEAD = re.compile(r"(?:(?:and|but|now|then|also|ok|okay|so|no|sorry|thanks|i mean|i meant)\b ?)*")
 _INSTEAD = re.compile(r"(?:what about|how about|what if|(?:do )?(?:the )?same(?: question)?)\b")
 _NARROWER = re.compile(r"(?:only|just)\b")
+_IDIOM = re.compile(
+    r"(?:this|that) (?:graph|data\w*|day|week|month|quarter|year)\b|it (?:takes?|possible|true)\b"
+)
 _PLURAL = ("they", "them", "their", "those", "these", "one")
 _POINTING = ("that", "this")
 _PRONOUNS = (*_PLURAL, "he", "him", "his", "she", "her", "it", "its")
@@ -27,6 +30,8 @@ _COMPARING = frozenset(
     """above after at before below between fewer greater higher in least less lower more most on
     over since than under""".split()  # noqa: SIM905
 )
+_PLACING = frozenset({"at", "by", "for", "in", "of", "on", "with"})
+"""Prepositions that a follow-up may use in place of another, and mean the same."""
 _LONGEST = 20
 """A longer message brings its own context."""
 _SHORT_LEAD = 2
@@ -46,7 +51,7 @@ def is_follow_up(text: Text, clues: Clues | None) -> bool:
     if not 0 < len(text.words) <= _LONGEST:
         return False
     start, rest = _opening(text), " ".join(text.words[_lead(text) :])
-    if _INSTEAD.match(rest) or _NARROWER.match(rest) or _pronoun(text, clues) is not None:
+    if _INSTEAD.match(rest) or _pronoun(text, clues) is not None:
         return True
     if not clues:
         return start > 0 and len(text.words) - start <= 4
@@ -57,7 +62,10 @@ def is_follow_up(text: Text, clues: Clues | None) -> bool:
     if asks:
         return start > 0 and not subjects
     has_value = bool(clues.mentions or clues.numbers or strangers(clues))
-    is_fragment = not subjects and (has_value or len(text.words) == 1)
+    others = {*range(len(text.words))} - places_of([*clues.mentions, *clues.numbers])
+    others -= {at for span in strangers(clues) for at in span.places}
+    is_read = len(others) <= 1 or all(is_english(text.words[at]) for at in others)
+    is_fragment = not subjects and is_read and (has_value or len(text.words) == 1)
     return start > 0 or is_fragment or "instead" in text.words
 
 
@@ -83,8 +91,7 @@ def guesses(earlier: Clues, later: Clues, reply: Clues) -> Iterator[str]:
     if tail is not None and _parts(later):
         added = text.shown(Span.of(tail, body[-1] + 1))
         yield f"{earlier.text.typed.rstrip(' ?.!')} {added}?"
-    is_added = {*text.words[start : start + 1]} & (PREPOSITIONS - {"for", *earlier.text.words})
-    if not is_added and (loosely := _replaced(earlier, later, _ANY)):
+    if loosely := _replaced(earlier, later, _ANY):
         yield loosely
 
 
@@ -110,7 +117,10 @@ def _pronoun(text: Text, clues: Clues | None) -> int | None:
         last = text.words[at - 1] if at else ""
         is_pronoun = word in _PRONOUNS and (word != "one" or last == "which")
         is_pointing = word in _POINTING and last in (*PREPOSITIONS, "is")
-        if (is_pronoun or is_pointing) and at not in names:
+        is_idiom = _IDIOM.match(" ".join(text.words[at:]))
+        if (is_pronoun or is_pointing) and at not in names and not is_idiom:
+            if re.search(r"[.?!]\s", text.before(Span.of(at, at + 1))):
+                return None  # An earlier sentence of this message has what it stands for.
             before = {*range(start, at)}
             said = {x.span.end for x in nouns if x.span.start in before & {*text.content}}
             # `the most cities they supply`, but not `which cities do they supply`
@@ -185,6 +195,12 @@ def _replaced(earlier: Clues, later: Clues, least: int) -> str | None:
         free.remove(partner)
         own, other = _with_comparison(new, part), _with_comparison(old, partner)
         is_compared = own != part.span and other != partner.span
+        # `before 1997` is not `from 1997`, nor `from Rome` `to Paris`.
+        lead = {*new.words[start : part.span.start]} & (PREPOSITIONS | _COMPARING)
+        lost = lead - {*old.words[: partner.span.start][-3:], *new.words_of(own) * is_compared}
+        lost -= _PLACING if likeness >= _ALIKE else {"for"}
+        if part.is_value and len(parts) == 1 and lost:
+            return None
         changes[other if is_compared else partner.span] = new.shown(
             own if is_compared else part.span
         )

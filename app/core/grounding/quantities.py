@@ -32,6 +32,7 @@ _DATES = [
 ]
 ABOUT_NOW = re.compile(
     r"\b(?:today|tomorrow|yesterday|now|ago|so far|to date|overdue|upcoming|how old"
+    r"|currently|at present|expired"
     r"|(?:this|last|next|past|current) (?:\w+ )?(?:day|week|month|quarter|year)s?)\b|今|昨|去年",
     re.IGNORECASE,
 )

@@ -28,6 +28,11 @@ class Feedback:
     unanswered: list[str]
     """Questions that got no answer, or a wrong one that nobody corrected."""
 
+    @property
+    def with_no_query(self) -> list[str]:
+        """A query that is stored for one of these questions no longer holds."""
+        return [*self.unanswered, *(row.task for row in self.rows if not row.cypher)]
+
     def added_to(self, dataset: WorkflowTrainDataset) -> WorkflowTrainDataset:
         asked = {row.task for row in self.rows}
         rows = [*(row for row in dataset.data if row.task not in asked), *self.rows]
@@ -63,8 +68,10 @@ def _from_log(exchanges: list[Exchange]) -> tuple[list[Row], list[str]]:
 
 def _row(exchange: Exchange) -> Row | None:
     task = exchange.question
-    if exchange.cypher or exchange.answer:
-        return Row(task=task, cypher=exchange.cypher, verifier=exchange.answer or "")
+    if exchange.cypher and not exchange.answer:  # It may rightly find nothing.
+        return Row(task=task, cypher=exchange.cypher, answer=[])
+    if exchange.answer:
+        return Row(task=task, cypher=exchange.cypher, verifier=exchange.answer)
     if exchange.right and exchange.status == "unanswerable":
         return Row(task=task, answerable=False)
     if not (exchange.right and exchange.status in ("answered", "empty")):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 from ..agents.system import CYPHER_TOOL, AgentSystem
+from ..agents.techniques.recalling import forgetting
 from ..common.errors import InfrastructureError, InputError
 from ..dataset.files import read_dataset, write_dataset
 from ..dataset.model import Row, WorkflowTrainDataset
@@ -55,6 +56,7 @@ from .synthesize import warn_of_gaps
 
 WORKSPACE = Path("workflow_space")
 _ROUNDS = 12
+_ROWS_A_QUESTION = 3
 _ANY_TASK = "Answer questions about this graph"
 _log = logging.getLogger(__name__)
 
@@ -272,10 +274,10 @@ class Search:
         said = self.feedback
         if isinstance(said, str | PathLike):
             said = await read_feedback(inputs.path(said), db)
-        search, own = (
-            replace(self, task=task, feedback=said),
-            own and said.added_to(own) if said else own,
-        )
+        if said:
+            own = own and said.added_to(own)
+            subject = replace(subject, template=forgetting(template, said.with_no_query))
+        search = replace(self, task=task, feedback=said)
         draw = partial(search._draw, db) if db else None
         return search, plan_for(replace(subject, graph=db, draw=draw, made_rows=not own)), db, own
 
@@ -351,13 +353,16 @@ class Search:
             return []
 
     async def _rows(self, graph: GraphDb | None, models: Models | None) -> WorkflowTrainDataset:
-        """New rows, steered to what went unanswered, and then those of the feedback."""
+        """New rows; and with feedback, more like the unanswered questions, and its own."""
         if not isinstance(self.feedback, Feedback):
             return await self._synthesize(graph, models)
-        asked = [*Inputs().questions(self.questions), *self.feedback.unanswered]
-        return self.feedback.added_to(
-            await replace(self, questions=asked)._synthesize(graph, models)
-        )
+        assert graph is not None
+        made, asked = await self._synthesize(graph, models), self.feedback.unanswered
+        if size := min(_ROWS_A_QUESTION * len(asked), self.size // 2):
+            steered = await replace(self, questions=asked)._draw(graph, self.task or "", size, 3)
+            rows = {row.task: row for row in (*steered, *made.data)}
+            made = made.model_copy(update={"data": list(rows.values())})
+        return self.feedback.added_to(made)
 
     async def _synthesize(
         self, graph: GraphDb | None, models: Models | None

@@ -6,6 +6,7 @@ import pytest
 from app.core.agents.runtime.answer import Turn
 from app.core.agents.runtime.runner import Runtime
 from app.core.agents.runtime.tools import Toolbox
+from app.core.agents.system import Confirmed
 from app.core.graphdb.base import Limits
 from app.core.graphdb.open import open_graph
 from app.core.grounding import synonyms
@@ -84,6 +85,10 @@ async def test_follow_ups_chain_past_small_talk(toolbox):
         "Which owners have a cat and where do they live?",
         "Which vets rank highest by the number of pets they treated?",
         "Who is Tom Reilly?",
+        "How many pets are in this graph?",
+        "How long does it take to treat a cat?",
+        "Just list all vets",
+        "Wie viele Hunde gibt es?",
         "MATCH (n) RETURN count(n)",
     ],
 )
@@ -101,6 +106,22 @@ async def test_the_model_completes_what_code_cannot(toolbox):
     )
     assert answer.rows == [[4]] and answer.usage.total > 0
     assert "Question: How many pets are there?\nAnswer: 5" in text_of(model.requests[0])
+
+
+@pytest.mark.parametrize(
+    ("earlier", "follow_up", "misreading"),
+    [
+        ("Which pets weigh 8?", "And over 20?", "Which pets weigh 20?"),
+        ("Which pets go to Ann Okafor?", "And from Raj Patel?", "Which pets go to Raj Patel?"),
+        ("👍", "How many of them are dogs?", None),
+    ],
+)
+async def test_a_follow_up_keeps_its_own_comparison_and_direction(
+    toolbox, earlier, follow_up, misreading
+):
+    model = FunctionModel(lambda _: {"question": "List the pets", "cypher": "RETURN 1"})
+    answer = await ask(toolbox, follow_up, earlier, model=model)
+    assert answer.question != misreading and not answer.failure
 
 
 async def test_a_workflow_with_no_graph_takes_follow_ups():
@@ -229,6 +250,25 @@ async def test_a_table_has_headers_keeps_text_as_text_and_says_when_it_is_cut(cl
         "",
         "Only the first 2 rows are shown.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "is_recalled"),
+    [("Tally kilos > 5", True), ("Tally kilos < 5", False), ("Tally the born of 1985", False)],
+)
+async def test_a_confirmed_query_takes_another_number_only_where_that_is_safe(
+    toolbox, question, is_recalled
+):
+    confirmed = (
+        Confirmed("Tally kilos > 10", "MATCH (p:Pet) WHERE p.weight > 10 RETURN count(p)"),
+        Confirmed(
+            "Tally the born of 1971",
+            "MATCH (v:Vet) WHERE v.born >= 1971 AND v.born < 1972 RETURN count(v)",
+        ),
+    )
+    model = FunctionModel(lambda _: {"cypher": "RETURN -1"})
+    answer = await Runtime(replace(basic(), confirmed=confirmed), model, toolbox).ask(question)
+    assert answer.rows == [[4 if is_recalled else -1]]
 
 
 async def test_a_released_workflow_keeps_its_replies(toolbox):

@@ -30,7 +30,7 @@ async def standing_alone(
     message: str, history: Sequence[Turn], system: AgentSystem, toolbox: Toolbox, model: Model
 ) -> str:
     """A message that needs no earlier turn comes back as it is, and costs no tokens."""
-    turns = [x for x in history if x.question.strip() and not is_small_talk(x.question)]
+    turns = [x for x in history if Text(x.question).words and not is_small_talk(x.question)]
     if not turns or is_small_talk(message) or is_query(message):
         return message
 

@@ -1,6 +1,7 @@
 """Recalling: answer a question that people have confirmed or corrected with their own query."""
 
 import asyncio
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -11,6 +12,7 @@ from ...cypher.labels import lookups
 from ...cypher.parser import try_parse
 from ...cypher.printer import show
 from ...dataset.model import FEEDBACK, Row
+from ...dataset.splits import wording
 from ...glossary.english import joined
 from ...grounding.clues import LIKELY, Clues
 from ...grounding.gaps import gaps
@@ -21,6 +23,7 @@ from ...grounding.quantities import ABOUT_NOW
 from ...grounding.text import Span, folded
 from ...llm.model import Model
 from ...search.problem import Proposal
+from ..edits import AgenticConfigSection
 from ..expansion import EditKind, Expansion, MaybeProposal, Scope
 from ..runtime.answer import Output
 from ..runtime.tools import output_of
@@ -28,6 +31,7 @@ from ..system import AgentSystem, Confirmed
 from .base import Answering, Technique, Work
 from .proposing import is_right, rated_first, uses_synonyms
 
+_SIGNS = re.compile(r"[<>=!%≤≥≠]")
 _words = lru_cache(maxsize=65536)(folded)
 
 
@@ -44,7 +48,7 @@ class Recalling(Technique):
 
     @classmethod
     def edit_kinds(cls) -> Mapping[str, EditKind]:
-        return {"feedback": EditKind(_learn, 1000)}
+        return {"feedback": EditKind(_learn, 1000, tuple(AgenticConfigSection))}
 
     @classmethod
     def edit_weights(cls, system: AgentSystem, scope: Scope) -> Mapping[str, float]:
@@ -54,19 +58,25 @@ class Recalling(Technique):
 
 def remembering(system: AgentSystem, rows: Iterable[Row]) -> AgentSystem:
     """With the rows that came from feedback. One about today would be wrong tomorrow."""
-    queries = {x.question: x.cypher for x in system.confirmed}
+    known = {wording(x.question): x for x in system.confirmed}
     for row in rows:
         if row.task_subtype == FEEDBACK and row.cypher and not ABOUT_NOW.search(row.task):
-            queries[row.task] = row.cypher
-    return replace(system, confirmed=tuple(Confirmed(*pair) for pair in queries.items()))
+            known[wording(row.task)] = Confirmed(row.task, row.cypher)
+    return replace(system, confirmed=tuple(known.values()))
+
+
+def forgetting(system: AgentSystem, questions: Iterable[str]) -> AgentSystem:
+    doubted = {*map(wording, questions)}
+    kept = (x for x in system.confirmed if wording(x.question) not in doubted)
+    return replace(system, confirmed=tuple(kept))
 
 
 def _recalled(work: Work) -> str | None:
     """The query of the same question, or else of one that differs only in its values."""
     clues, latest = work.grounding.clues(work.task), work.system.confirmed[::-1]
-    plain = "".join(work.task.casefold().split()).rstrip("?.")
+    plain = wording(work.task)
     for known in latest:
-        if "".join(known.question.casefold().split()).rstrip("?.") == plain:
+        if wording(known.question) == plain:
             return known.cypher
     return next(filter(None, (_with_other_values(known, clues) for known in latest)), None)
 
@@ -77,7 +87,8 @@ def _with_other_values(known: Confirmed, clues: Clues) -> str | None:
     values = {at for span in (*spans, *(x.span for x in clues.numbers)) for at in span.places}
     if not {word for at, word in enumerate(new) if at not in values} <= {*old}:
         return None
-    if not (query := try_parse(known.cypher)):
+    has_same_signs = _SIGNS.findall(known.question) == _SIGNS.findall(clues.text.typed)
+    if not (has_same_signs and (query := try_parse(known.cypher))):
         return None
     edits = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     changed = [(old[a:b], {*range(c, d)}) for kind, a, b, c, d in edits if kind != "equal"]
@@ -99,7 +110,10 @@ def _swap(
     [old] = holding
     if isinstance(old.value, int) and not isinstance(old.value, bool):
         numbers = [x for x in clues.numbers if x.span == Span(frozenset(places))]
-        return (old, t.Literal(numbers[0].value)) if len(numbers) == 1 else None
+        # In `year >= 1997 AND year < 1998`, the other bound would have to move too.
+        compared = (x.value for test in query.find(t.Binary) for x in test.find(t.Literal))
+        is_alone = all(x is old.value or not isinstance(x, int | float) for x in compared)
+        return (old, t.Literal(numbers[0].value)) if len(numbers) == 1 and is_alone else None
     keys = {(name, x.key) for x in lookups(query) if x.literal is old for name in x.owners}
     for mention in sorted(clues.mentions, key=lambda x: -x.confidence):
         condition = mention.conditions[0]

@@ -62,7 +62,7 @@ class Talking(Technique):
         output = await proceed(
             replace(work, may_decline=work.is_in_doubt and not model.small), model
         )
-        if _CANNOT in (output.failure, output.text.strip()) and not output.queries:
+        if _CANNOT in (output.failure, output.text.strip()) and output.rows is None:
             return Output(_declining(work, clues), status="unanswerable")
         return output if output.failure else await asyncio.to_thread(_found, work, clues, output)
 

@@ -54,6 +54,8 @@ class MoreRows:
 
     def _fill(self, others: Iterable[Row]) -> None:
         train, validation, test = self._splits
+        # The template must be tested as it was, with no feedback in its bank.
+        train = [row for row in train if row.task_subtype != FEEDBACK]
         rows = filter(teaches, (*_unlike(others, validation, test), *train))
         queries = {row.task.strip(): row.cypher for row in rows}
         self._keep([Row(task=task, cypher=cypher) for task, cypher in queries.items()])

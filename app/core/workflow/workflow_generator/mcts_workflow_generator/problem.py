@@ -36,9 +36,9 @@ class AgentProblem(Problem[AgentSystem]):
     held_out: Sequence[Row] = ()
 
     def export(self, text: str) -> str:
-        """Once tested, the winner also remembers the feedback that was held out."""
+        """Once tested, the winner remembers all the feedback, even what was held out."""
         winner = self.load(text)
-        whole = remembering(winner, self.held_out)
+        whole = remembering(winner, [*self.scope.training, *self.held_out])
         return text if whole == winner else self.dump(whole)
 
     def dump(self, candidate: AgentSystem) -> str:
