@@ -139,3 +139,9 @@ def test_a_log_with_nothing_to_learn_is_refused():
     done = trellis(*LEARN, "--feedback", "log.jsonl")
     assert done.code == 2 and "log.jsonl: no answer in it was confirmed" in done.err
     assert not Path("new").exists()
+
+
+def test_the_stored_sample_opens():
+    sample = Path(__file__).parents[1] / "samples" / "taught-v2.yml"
+    done = trellis("ask", sample, "Who is the boss of Zoë Müller?", *GRAPH, "--json").json()
+    assert (done["sentence"], done["tokens"]) == ("The name is Omar Haddad.", 0)
