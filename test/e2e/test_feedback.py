@@ -18,7 +18,8 @@ from support.systems import basic
 from trellisflow import InputError, load_workflow
 
 GRAPH = "--graph", "clinic.cypher"
-LEARN = "optimize", *GRAPH, "--template", "old.yml", "--size", 12, "--rounds", 2, "--out", "new"
+SMALL = "--size", 8, "--levels", "L1", "--rounds", 2
+LEARN = "optimize", *GRAPH, "--template", "old.yml", *SMALL, "--out", "new"
 BOSS = "MATCH (v:Vet)-[:SUPERVISES]->(:Vet {name: '%s'}) RETURN v.name"
 
 

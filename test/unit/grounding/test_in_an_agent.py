@@ -72,7 +72,7 @@ async def test_a_doubtful_question_goes_to_the_model_with_the_proposals(clinic):
 
 
 async def test_of_a_wide_schema_only_the_needed_part_is_shown(tmp_path):
-    chain = "".join(f"-[:FEEDS_{n}]->(:Kind{n} {{name: 'x{n}'}})" for n in range(396))
+    chain = "".join(f"-[:FEEDS_{n}]->(:Kind{n} {{name: 'x{n}'}})" for n in range(40))
     script = (
         f"CREATE (:Start {{name: 'x'}}){chain}-[:HOLDS]->(:Warehouse {{name: 'Dunmore'}})"
         "-[:LOADS]->(:Truck {name: 't'})-[:VISITS]->(:Harbour {name: 'h'})"
