@@ -4,12 +4,14 @@
 
 proposals  how often the right query is first, and how often the shortcut is taken
 fit        the weights of the shortcut's confidence, from the same run
+feedback   what 100 development rows, as corrections, add on other questions
 linking    the time for a question, and the index's size, at a million generated values
 
 Only development questions are used unless you give --test. Score those once.
 """
 
 import argparse
+import asyncio
 import json
 import random
 import statistics
@@ -17,23 +19,31 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 
-from app.core.agents.techniques.proposing import SURE
-from app.core.dataset.model import Row
+from app.core.agents.edits import Configure, apply_edits
+from app.core.agents.reader import read_system
+from app.core.agents.runtime.runner import Runtime
+from app.core.agents.runtime.tools import Toolbox
+from app.core.agents.techniques.proposing import SURE, is_right
+from app.core.agents.techniques.recalling import remembering, words_for
+from app.core.dataset.model import FEEDBACK, Row
 from app.core.dataset.render import render_rows
 from app.core.glossary.vocabulary import Vocabulary
 from app.core.graphdb.base import GraphDb, Limits
 from app.core.graphdb.open import open_graph
 from app.core.grounding.grounding import Grounding
+from app.core.grounding.learning import with_words
 from app.core.grounding.proposals import confidence, evidence
+from app.core.llm.model import BadReply, Model, Reply, Request
 from app.core.scoring.alternatives import match_on_graph
 from app.core.scoring.verdict import RIGHT, Attempt
+from app.core.search.interval import compare
 from bench.outside import opened, scorable
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -100,6 +110,40 @@ def fit(given: argparse.Namespace) -> Figures:
     return dict(zip(every[0].evidence, weights.round(2).tolist(), strict=True))
 
 
+class _Silent(Model):
+    name, small = "none", True
+
+    async def complete(self, request: Request) -> Reply:
+        raise BadReply("no model is used")
+
+
+def feedback(given: argparse.Namespace) -> Figures:
+    """As a run does it, 70 rows teach words and all are remembered. A question that would go to
+    the model gets its last resort, the first proposal, or else counts as wrong."""
+    figures = {}
+    for name, graph, rows in drawn(given):
+        said = scorable(given.data, name, "development", graph, 100, given.seed + 1)
+        said = [row.model_copy(update={"task_subtype": FEEDBACK}) for row in said]
+        old = read_system(ROOT / "init_template" / "basic_template.yml")
+        edit = Configure(operator=old.operators[0].id, changes={"shortcut": 0.25, "synonyms": True})
+        old, toolbox = replace(apply_edits(old, [edit]), glossary=graph.glossary), Toolbox(graph)
+        toolbox.prefers_workflow = True
+        words = words_for(said[:70], toolbox.grounding_for(old), True)
+        new = replace(remembering(old, said), glossary=with_words(old.glossary, words))
+        others = [row for row in rows if row.task not in {x.task for x in said}]
+        scores = [asyncio.run(_scores(Runtime(x, _Silent(), toolbox), others)) for x in (old, new)]
+        found = compare(list(zip(*scores, strict=True)))
+        figures[name] = {"words": [x.text for x in words], **found.model_dump()}
+    return figures
+
+
+async def _scores(runtime: Runtime, rows: list[Row]) -> list[float]:
+    answers = [await runtime.ask(row.task) for row in rows]
+    graph, pairs = runtime.toolbox.graph, zip(rows, answers, strict=True)
+    assert graph
+    return [float(any(is_right(graph, row, query) for query in x.queries)) for row, x in pairs]
+
+
 def linking(given: argparse.Namespace) -> Figures:
     rng = random.Random(given.seed)
     words = ["".join(rng.choices(ascii_lowercase, k=7)).title() for _ in range(100_000)]
@@ -136,7 +180,7 @@ def linking(given: argparse.Namespace) -> Figures:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (proposals, fit, linking)}
+    parts = {part.__name__: part for part in (proposals, fit, feedback, linking)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

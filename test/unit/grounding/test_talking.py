@@ -10,6 +10,7 @@ from app.core.agents.system import Confirmed
 from app.core.graphdb.base import Limits
 from app.core.graphdb.open import open_graph
 from app.core.grounding import synonyms
+from app.core.grounding.gaps import gaps
 from support.fakes import FunctionModel, scripted, text_of
 from support.systems import basic, chained
 
@@ -276,3 +277,18 @@ async def test_a_released_workflow_keeps_its_replies(toolbox):
     answer = await ask(toolbox, "hello", model=model, talk=False, link=False, shortcut=None)
     assert answer.text == "No results." and not answer.conversational
     assert "status" in replace(answer, conversational=True).summary().keys() - answer.summary()
+
+
+@pytest.mark.parametrize(
+    ("question", "lacking"),
+    [
+        ("Why did Zoë Müller treat Moss?", ["Why"]),
+        ("What is the tracking number of Moss?", ["tracking"]),
+        ("What is the pet rating for Moss?", ["rating"]),
+        ("How many pets does Ann Okafor keep at Leeds?", []),
+        ("Wie viele Hunde hat Ann Okafor?", []),
+    ],
+)
+def test_a_gap_is_an_unknown_word_that_the_question_hinges_on(grounding, question, lacking):
+    clues = grounding.clues(question)
+    assert [clues.text.shown(span) for span in gaps(clues)] == lacking
