@@ -77,10 +77,13 @@ def test_a_correction_sticks_and_carries_over_to_other_values():
     )
     before = Path("old.yml").read_text()
     done = trellis(*LEARN, "--feedback", "log.jsonl")
-    assert done.code == 0 and "3 rows, and 1 questions with no answer" in done.err
+    assert done.code == 0 and "3 confirmed or corrected, 1 with no answer" in done.err
     assert Path("old.yml").read_text() == before
     assert len(read_system(Path("new")).confirmed) == 3
-    assert not read_system(Path("new/round1")).confirmed
+    assert (
+        not read_system(Path("new/round1")).confirmed
+        and "drawn" not in Path("new/journal.jsonl").read_text()
+    )
 
     with load_workflow("new", "clinic.cypher") as workflow:
         asked = ["who is the boss of omar haddad", "Who is the boss of zoe muller?"]

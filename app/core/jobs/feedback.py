@@ -51,7 +51,7 @@ async def read_feedback(path: Path, graph: GraphDb | None) -> Feedback:
     if not (verified.data or unanswered):
         raise InputError(f"{path}: no answer in it was confirmed, corrected or missing")
     kept = await asyncio.to_thread(_with_queries, verified.data, graph) if graph else verified.data
-    _log.info("%s: %d rows, and %d questions with no answer", path, len(kept), len(unanswered))
+    _log.info("%s: %d confirmed or corrected, %d with no answer", path, len(kept), len(unanswered))
     return Feedback(kept, unanswered)
 
 

@@ -130,7 +130,8 @@ async def _learn(expansion: Expansion) -> MaybeProposal:
     """The database has confirmed each query and judged each word, so the edit is not raced."""
     parent, rows = expansion.system, expansion.context.rows
     child = remembering(parent, rows)
-    said = [f"remember {len({*child.confirmed} - {*parent.confirmed})} confirmed questions"]
+    count = len({*child.confirmed} - {*parent.confirmed})
+    said = [f"remember {count} confirmed question{'s' * (count != 1)}"]
     if parent.glossary:
         solved = [row for row in rows if row.task_subtype == FEEDBACK and row.cypher]
         grounding = await asyncio.to_thread(expansion.scope.toolbox.grounding_for, parent)

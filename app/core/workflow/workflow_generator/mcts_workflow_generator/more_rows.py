@@ -43,8 +43,9 @@ class MoreRows:
             write_dataset(dataset, self._path)
 
     async def test_rows(self) -> list[Row]:
-        """Our rows say nothing about a user's own, so then there are none."""
-        is_ours = self._made_rows and all(x.task_subtype != FEEDBACK for x in self._splits.test)
+        """Our rows say nothing about a user's own or about feedback, so then there are none."""
+        has_feedback = any(x.task_subtype == FEEDBACK for part in self._splits for x in part)
+        is_ours = self._made_rows and not has_feedback
         drawn = await self._drawn(*_FOR_A_TEST, turn=2) if is_ours else ()
         return _unlike(drawn, *self._splits, self._banked)
 
