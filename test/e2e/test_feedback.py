@@ -85,6 +85,9 @@ def test_a_correction_sticks_and_carries_over_to_other_values():
         and "drawn" not in Path("new/journal.jsonl").read_text()
     )
 
+    exported = trellis("export", "new", *GRAPH, "--to", "langchain", "--out", "exported")
+    assert "confirmed or corrected: 3" in exported.out + exported.err
+
     with load_workflow("new", "clinic.cypher") as workflow:
         asked = ["who is the boss of omar haddad", "Who is the boss of zoe muller?"]
         answers = [workflow.ask(x) for x in (*asked, "How many pets top 5 kilos?")]

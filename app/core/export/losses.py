@@ -18,6 +18,8 @@ def techniques(system: AgentSystem) -> list[str]:
         if settings := ", ".join(dict.fromkeys(on)):
             about = getattr(inspect.getmodule(technique), "__doc__", None) or technique.__name__
             lines.append(f"{about.splitlines()[0].rstrip('.')} ({settings}).")
+    if system.confirmed:
+        lines.append(f"Questions that people confirmed or corrected: {len(system.confirmed)}.")
     return lines
 
 
