@@ -272,6 +272,19 @@ async def test_a_confirmed_query_takes_another_number_only_where_that_is_safe(
     assert answer.rows == [[4 if is_recalled else -1]]
 
 
+async def test_a_recalled_answer_names_the_values_that_it_took(toolbox):
+    confirmed = (Confirmed("The menagerie of Raj Patel", OWNED % "Raj Patel"),)
+    system = replace(basic(), confirmed=confirmed)
+    answer = await Runtime(system, scripted(), toolbox).ask("the menagerie of raj patel")
+    assert [(link.typed, link.value) for link in answer.links] == [("raj patel", "Raj Patel")]
+
+
+@pytest.mark.parametrize("message", ["can you list", "Show me", "give me a list of", "in which"])
+async def test_a_message_that_stops_short_gets_a_reply(toolbox, message):
+    answer = await ask(toolbox, message, model=FunctionModel(lambda _: {"cypher": "RETURN 1"}))
+    assert answer.rows == [[1]]
+
+
 async def test_a_released_workflow_keeps_its_replies(toolbox):
     model = scripted({"cypher": OWNED % "Bob Stone"})
     answer = await ask(toolbox, "hello", model=model, talk=False, link=False, shortcut=None)

@@ -35,8 +35,8 @@ class Work:
     """How many times this try has started over."""
     strong: Model | None = None
     """The user's stronger model, if they gave one."""
-    is_in_doubt: bool = False
-    """Whether the task speaks of something that the graph may not hold."""
+    gaps: tuple[str, ...] = ()
+    """What the task speaks of that the graph may not hold, as it was typed."""
     may_decline: bool = False
 
     @property

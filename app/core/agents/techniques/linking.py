@@ -39,10 +39,7 @@ class Linking(Technique):
         if not (self.link and work.queries_graph):
             return await proceed(work, model)
         await work.read_task()
-        output, clues = await proceed(work, model), work.grounding.clues(work.task)
-        return replace(
-            output, links=tuple(_linked(clues, x) for x in used_in(clues, output.queries))
-        )
+        return with_links(work, await proceed(work, model))
 
     def prompt(self, work: Work, prompt: Prompt) -> Prompt:
         if not (self.link and work.queries_graph):
@@ -78,6 +75,12 @@ class Linking(Technique):
         now = [cls.of(operator) for operator in system.operators_with_cypher()]
         done = {"link": all(x.link for x in now), "values": all(x.retry_values for x in now)}
         return {kind: 0 for kind, is_done in done.items() if is_done}
+
+
+def with_links(work: Work, output: Output) -> Output:
+    """With the stored values that its queries took the task to mean."""
+    clues = work.grounding.clues(work.task)
+    return replace(output, links=tuple(_linked(clues, x) for x in used_in(clues, output.queries)))
 
 
 def _lines(clues: Clues) -> Iterator[str]:

@@ -48,12 +48,12 @@ class Proposing(Technique):
         found = await asyncio.to_thread(self._found, work)
         clues = work.grounding.clues(work.task, self.synonyms)
         chance = confidence(clues, found) * (work.operator.settings.output == "rows")
-        is_sure = self.shortcut and chance >= self.shortcut and not work.is_in_doubt
+        is_sure = self.shortcut and chance >= self.shortcut and not work.gaps
         if is_sure and (own := await _run(work, clues, found[0])):
             return own
         output = await proceed(work, model)
         has_nothing = (output.failure and not output.declined) or output.finds_nothing
-        if has_nothing and chance >= _LAST_RESORT and found[0].finds and not work.is_in_doubt:
+        if has_nothing and chance >= _LAST_RESORT and found[0].finds and not work.gaps:
             return await _run(work, clues, found[0]) or output
         return output
 
@@ -89,11 +89,16 @@ def uses_synonyms(system: AgentSystem) -> bool:
 
 
 async def _run(work: Work, clues: Clues, proposal: Proposal) -> Output | None:
-    seen = await work.toolbox.cypher(proposal.cypher, None)
-    if not (result := seen.result) or seen.failed:
+    output = await answer_by(work, proposal.cypher)
+    return output and replace(output, notes=tuple(corrections(clues, proposal)))
+
+
+async def answer_by(work: Work, cypher: str) -> Output | None:
+    """A query's result as the answer, with no model. None if the query fails."""
+    seen = await work.toolbox.cypher(cypher, None)
+    if not seen.result or seen.failed:
         return None
-    notes = tuple(corrections(clues, proposal))
-    return replace(output_of(result), queries=(seen.query,), notes=notes)
+    return replace(output_of(seen.result), queries=(seen.query,))
 
 
 def shortcut_basis(system: AgentSystem) -> object:

@@ -14,7 +14,7 @@ from ...cypher.printer import show
 from ...dataset.model import FEEDBACK, Row
 from ...dataset.splits import wording
 from ...glossary.english import joined
-from ...grounding.clues import LIKELY, Clues
+from ...grounding.clues import LIKELY, Clues, places_of
 from ...grounding.gaps import gaps
 from ...grounding.grounding import Grounding
 from ...grounding.learning import learn_words, with_words
@@ -26,13 +26,13 @@ from ...search.problem import Proposal
 from ..edits import AgenticConfigSection
 from ..expansion import EditKind, Expansion, MaybeProposal, Scope
 from ..runtime.answer import Output
-from ..runtime.tools import output_of
 from ..system import AgentSystem, Confirmed
 from .base import Answering, Technique, Work
-from .proposing import is_right, rated_first, uses_synonyms
+from .linking import Linking, with_links
+from .proposing import answer_by, is_right, rated_first, uses_synonyms
 
 _SIGNS = re.compile(r"[<>=!%≤≥≠]")
-_words = lru_cache(maxsize=65536)(folded)
+_words, _wording = lru_cache(maxsize=65536)(folded), lru_cache(maxsize=65536)(wording)
 
 
 class Recalling(Technique):
@@ -41,9 +41,9 @@ class Recalling(Technique):
     async def answer(self, work: Work, model: Model, proceed: Answering) -> Output:
         if work.system.confirmed and work.is_plain_question:
             cypher = await asyncio.to_thread(_recalled, work)
-            seen = await work.toolbox.cypher(cypher, None) if cypher else None
-            if seen and seen.result and not seen.failed:
-                return replace(output_of(seen.result), queries=(seen.query,))
+            if cypher and (output := await answer_by(work, cypher)):
+                is_linking = Linking.of(work.operator).link
+                return await asyncio.to_thread(with_links, work, output) if is_linking else output
         return await proceed(work, model)
 
     @classmethod
@@ -73,18 +73,17 @@ def forgetting(system: AgentSystem, questions: Iterable[str]) -> AgentSystem:
 
 def _recalled(work: Work) -> str | None:
     """The query of the same question, or else of one that differs only in its values."""
-    clues, latest = work.grounding.clues(work.task), work.system.confirmed[::-1]
-    plain = wording(work.task)
+    latest, plain = work.system.confirmed[::-1], wording(work.task)
     for known in latest:
-        if wording(known.question) == plain:
+        if _wording(known.question) == plain:
             return known.cypher
+    clues = work.grounding.clues(work.task)
     return next(filter(None, (_with_other_values(known, clues) for known in latest)), None)
 
 
 def _with_other_values(known: Confirmed, clues: Clues) -> str | None:
     old, new = _words(known.question), clues.text.words
-    spans = {x.span for x in clues.mentions if x.confidence >= LIKELY}
-    values = {at for span in (*spans, *(x.span for x in clues.numbers)) for at in span.places}
+    values = places_of([*(x for x in clues.mentions if x.confidence >= LIKELY), *clues.numbers])
     if not {word for at, word in enumerate(new) if at not in values} <= {*old}:
         return None
     has_same_signs = _SIGNS.findall(known.question) == _SIGNS.findall(clues.text.typed)

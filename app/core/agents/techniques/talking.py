@@ -50,20 +50,20 @@ class Talking(Technique):
     async def answer(self, work: Work, model: Model, proceed: Answering) -> Output:
         if not self._applies(work):
             return await proceed(work, model)
-        clues = await asyncio.to_thread(_clues, work)
         if is_small_talk(work.task):
-            return Output(f"You can ask me about {_topics(work)}.", status="chat")
+            topics = await asyncio.to_thread(_topics, work)
+            return Output(f"You can ask me about {topics}.", status="chat")
+        clues = await asyncio.to_thread(_clues, work)
         if asking := await asyncio.to_thread(_which_one, work, clues):
             return asking
-        work = replace(work, is_in_doubt=bool(gaps(clues)))
+        work = replace(work, gaps=tuple(map(clues.text.shown, gaps(clues))))
         # A small model cannot tell a synonym from a gap, so it gets no say once the encoder has.
-        if work.is_in_doubt and model.small and Proposing.of(work.operator).synonyms:
-            return Output(_declining(work, clues), status="unanswerable")
-        output = await proceed(
-            replace(work, may_decline=work.is_in_doubt and not model.small), model
-        )
+        if work.gaps and model.small and Proposing.of(work.operator).synonyms:
+            return _declined(work)
+        may_decline = bool(work.gaps) and not model.small
+        output = await proceed(replace(work, may_decline=may_decline), model)
         if _CANNOT in (output.failure, output.text.strip()) and output.rows is None:
-            return Output(_declining(work, clues), status="unanswerable")
+            return _declined(work)
         return output if output.failure else await asyncio.to_thread(_found, work, clues, output)
 
     def prompt(self, work: Work, prompt: Prompt) -> Prompt:
@@ -73,7 +73,7 @@ class Talking(Technique):
             notes.append(f"Today is {date.today():%A, %Y-%m-%d}.")
         if work.may_decline:
             reply = json.dumps({"answer": _CANNOT})
-            notes.append(f"If the schema has nothing for {_lacking(_clues(work))}, reply {reply}.")
+            notes.append(f"If the schema has nothing for {_lacking(work)}, reply {reply}.")
         return replace(prompt, notes=(*prompt.notes, *notes))
 
     def request(self, work: Work, request: Request) -> Request:
@@ -86,11 +86,11 @@ class Talking(Technique):
 
     async def query(self, work: Work, cypher: str, proceed: Querying) -> Observation:
         """A model that has to invent a property for the word has found nothing that means it."""
-        if work.is_in_doubt and (query := try_parse(cypher)):
-            clues, (nodes, links) = _clues(work), keys_by_owner(work.toolbox.graph_schema)
+        if work.gaps and (query := try_parse(cypher)):
+            nodes, links = keys_by_owner(work.toolbox.graph_schema)
             known = {*nodes, *links}.union(*nodes.values(), *links.values())
             invented = {word for name in names_in(query) - known for word in words(name)}
-            unknown = (word for span in gaps(clues) for word in clues.text.words_of(span))
+            unknown = (word for gap in work.gaps for word in folded(gap))
             if any(stems(word) & stems(other) for word in unknown for other in invented):
                 return Observation(_CANNOT, failed=True, is_final=True)
         return await proceed(cypher)
@@ -103,9 +103,8 @@ def _clues(work: Work) -> Clues:
     return work.grounding.clues(work.task, Proposing.of(work.operator).synonyms)
 
 
-def _lacking(clues: Clues) -> str:
-    unknown = [f'"{clues.text.shown(span)}"' for span in gaps(clues)]
-    return joined(unknown, "or") if unknown else "that"
+def _lacking(work: Work) -> str:
+    return joined([f'"{gap}"' for gap in work.gaps], "or") if work.gaps else "that"
 
 
 def _topics(work: Work) -> str:
@@ -114,10 +113,11 @@ def _topics(work: Work) -> str:
     return joined(nouns[:_MOST_TOPICS] + ["more"] * bool(nouns[_MOST_TOPICS:]) or ["this graph"])
 
 
-def _declining(work: Work, clues: Clues) -> str:
-    return (
-        f"I cannot answer that: I found nothing about {_lacking(clues)} in the graph. "
-        f"You can ask me about {_topics(work)}."
+def _declined(work: Work) -> Output:
+    return Output(
+        f"I cannot answer that: I found nothing about {_lacking(work)} in the graph. "
+        f"You can ask me about {_topics(work)}.",
+        status="unanswerable",
     )
 
 
