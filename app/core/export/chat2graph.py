@@ -39,6 +39,7 @@ def chat2graph(source: Source) -> Export:
         task="",
         glossary=None,
         bank=None,
+        confirmed=(),
     )
     return Export(
         {"chat2graph.yml": dump_system(fitted)},

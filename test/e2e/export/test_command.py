@@ -10,7 +10,7 @@ import yaml
 
 import trellisflow
 from app.core.agents.reader import read_system
-from app.core.agents.system import Example, Tool
+from app.core.agents.system import Confirmed, Example, Tool
 from app.core.agents.techniques import TECHNIQUES
 from app.core.agents.techniques.base import Technique
 from app.core.agents.writer import dump_system
@@ -224,6 +224,13 @@ def test_no_secret_is_written(run, to, monkeypatch):
         kept = yaml.safe_load(written()["chat2graph.yml"])["tools"][-1]["mcp_transport_config"]
         assert kept["args"][2:] == ["--password=[secret]", "--port", "8080"]
         assert (kept["env"]["DEBUG"], kept["env"]["KEY"]) == ("true", "${KEY}")
+
+
+@pytest.mark.parametrize("to", TARGETS)
+def test_confirmed_questions_are_named_as_lost_and_are_not_written(run, to):
+    run.change(confirmed=(Confirmed("What did Zelda ask?", "MATCH (p:Pet) RETURN count(p)"),))
+    assert "confirmed or corrected: 1" in export(run.folder, to, "--graph", run.graph).out
+    assert not any("Zelda" in text for text in written().values())
 
 
 def test_chat2graph_gets_only_what_it_reads_and_a_warning(run):
