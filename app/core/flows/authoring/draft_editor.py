@@ -1,6 +1,6 @@
 """Edits a draft: adds the steps of a plan as unfilled nodes, each with its brief."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..model import nodes
@@ -121,6 +121,14 @@ class DraftEditor(FlowEditor):
                     end for one, port in pairs for end in self.add_steps(one.steps, [(new, port)])
                 ]
         return ports
+
+    def make_optional(self, refs: Iterable[Ref]) -> None:
+        """Let the user leave these out. Variables that are no input are passed over."""
+        for ref in refs:
+            start = self.scope.nodes.get(ref.node)
+            if isinstance(start, nodes.Start) and (one := start.inputs.get(ref.variable)):
+                optional = one.model_copy(update={"required": False})
+                self.put(start.but(inputs=start.inputs | {ref.variable: optional}))
 
     def add_body_start(self, container: str) -> str:
         return self.add_step("iteration-start", f"{container}_start", "", container, container)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from ..model import nodes
 from ..model.editor import Port
 from ..model.nodes import MAIN_PORT, Node
+from ..model.parts import Condition, IfCase
 from ..model.references import uses
 from ..model.values import Ref
 from .completion import with_file
 from .draft import Brief
 from .draft_editor import INPUTS, DraftEditor
 from .filling import brief_for, errors_of
+from .filling.variables import GIVEN, inputs_sought
 from .library import signature_of
 from .outline import body, downstream
 from .plan import EXPORTS, PlanStep
@@ -98,9 +100,9 @@ class AddBranch:
             editor.connect_all(ports, [fork])
             port, old = editor.add_ports(fork, [self.new_case, self.old_case])
             editor.connect(fork, first, old)
-        self._add_steps(editor, fork, port)
+        self.add_steps(editor, fork, port)
 
-    def _add_steps(self, editor: DraftEditor, fork: str, port: str) -> None:
+    def add_steps(self, editor: DraftEditor, fork: str, port: str) -> None:
         scope = editor.scope
         ways = [way for p in editor[fork].ports() if (way := downstream(scope, fork, p))]
         order = body(scope, editor[fork].parent)
@@ -125,6 +127,52 @@ class AddBranch:
             editor.connect_all(ports, [meeting])
             if editor[meeting].final and meeting not in editor.briefs:
                 editor.briefs[meeting] = brief_for(editor.scope, meeting)
+
+
+@dataclass(frozen=True)
+class AddInputBranch(AddBranch):
+    """A branch with inputs of its own. It is taken when any is given, which needs no model."""
+
+    given: Mapping[str, str] = field(default_factory=dict)
+    """The kind of each, by name."""
+    shares_inputs: bool = False
+    """Whether it needs the flow's other inputs too. If not, the user may leave those out."""
+
+    def apply(self, editor: DraftEditor) -> None:
+        start = _start(editor).id
+        last = _past_readers(editor, start) if self.shares_inputs else start
+        following = [edge.target for edge in editor.scope.outgoing[last]]
+        if len(following) == 1 and inputs_sought(editor[following[0]]):
+            fork = following[0]
+            (port,) = editor.add_ports(fork, [self.new_case])
+        else:
+            targets = editor.cut_from(last)
+            fork = editor.add_step("if-else", "route", "Choose by the inputs that are given", last)
+            editor.connect(last, fork)
+            port, old = editor.add_ports(fork, [self.new_case, self.old_case])
+            editor.connect_all([(fork, old)], targets)
+        tests = tuple(
+            Condition(
+                variable=Ref(start, (name,)), operator=GIVEN.get(INPUTS[kind].type, GIVEN[""])
+            )
+            for name, kind in self.given.items()
+        )
+        node, case = editor[fork], IfCase(port=port, join="or", conditions=tests)
+        assert isinstance(node, nodes.IfElse)
+        editor.put(node.but(cases=tuple(case if one.port == port else one for one in node.cases)))
+        del editor.briefs[fork]
+        self.add_steps(editor, fork, port)
+        # A document is read inside its branch, since other runs have none.
+        for name in (name for name, kind in self.given.items() if kind.startswith("document")):
+            first = next(edge.target for edge in editor.scope.outgoing[fork] if edge.port == port)
+            reader = editor.add_before(first, "document-extractor", f"{name}_text", f"Read {name}")
+            editor.put(editor[reader].but(file=Ref(start, (name,))))
+        editor.notes.append(f"the new branch is taken when {' or '.join(self.given)} is given")
+
+    def free_inputs(self, editor: DraftEditor) -> None:
+        start = _start(editor)
+        names = self.given if self.shares_inputs else start.inputs
+        editor.make_optional(Ref(start.id, (name,)) for name in names)
 
 
 @dataclass(frozen=True)
@@ -184,9 +232,13 @@ def apply_edits(editor: DraftEditor, edits: Sequence[Edit], signature: Signature
         if not isinstance(edit, RemoveStep) or edit.step in editor.scope.nodes:
             edit.apply(editor)
     _set_inputs(editor, before, signature)
+    for edit in edits:
+        if isinstance(edit, AddInputBranch):
+            edit.free_inputs(editor)
     if all(isinstance(editor[name], nodes.FileMaker) for name in {*editor.scope.nodes} - old):
         _convert_outputs(editor, before, signature, {*editor.scope.nodes} - old)
     _set_outputs(editor, before, signature, {*editor.scope.nodes} - old)
+    _drop_unwanted_files(editor, signature)
     for name, problem in errors_of(editor.flow).items():
         if name in old and name not in broken and name not in editor.briefs:
             editor.briefs[name] = brief_for(editor.scope, name, fault=problem)
@@ -256,8 +308,30 @@ def _set_outputs(editor: DraftEditor, before: Signature, after: Signature, added
             for name, kind in after.outputs.items()
             if name in brief.outputs or (name in new and end in fed)
         }
+        # A new branch's own end may give what no other does.
+        known = before.outputs.keys() | after.outputs.keys()
+        outputs |= {name: kind for name, kind in brief.outputs.items() if name not in known}
         if outputs != brief.outputs:
             editor.briefs[end.id] = replace(brief, outputs=outputs or dict(after.outputs))
+
+
+def _drop_unwanted_files(editor: DraftEditor, after: Signature) -> None:
+    """Stop making a recording or a document that is no longer an output, if nothing reads it."""
+    ends = [one for one in editor.flow.nodes if isinstance(one, nodes.End)]
+    given = [(name, ref.node) for end in ends for name, ref in end.outputs.items()]
+    steps = (one for one in editor.flow.nodes if not isinstance(one, nodes.End))
+    needed = {use.ref.node for one in steps for use in uses(one)}
+    needed |= {source for name, source in given if name in after.outputs}
+    for source in dict.fromkeys(source for _, source in given if source not in needed):
+        node = editor.scope.nodes.get(source)
+        if not isinstance(node, nodes.Speech | nodes.MarkdownExporter):
+            continue
+        if node.file_kind() not in after.outputs.values():  # Else it may only have a new name.
+            editor.bypass(source)
+
+
+def _start(editor: DraftEditor) -> nodes.Start:
+    return next(one for one in editor.flow.nodes if isinstance(one, nodes.Start))
 
 
 def _past_readers(editor: DraftEditor, name: str) -> str:

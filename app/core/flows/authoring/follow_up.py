@@ -109,6 +109,28 @@ class _FollowUp:
         return [kind for kind in named if is_new or all(n.type != kind for n in self.live)]
 
     @property
+    def branch_inputs(self) -> dict[str, str]:
+        """The inputs that a new branch brings, unless something else is to choose the branch."""
+        old, new = self.before.inputs, self.after.inputs
+        is_open = self.forks == ["question-classifier"] and not keywords.BY_MEANING.search(
+            self.text
+        )
+        if not (is_open and old.keys() <= new.keys()):
+            return {}
+        return {
+            name: new[name]
+            for name, one in mentions(self.text).items()
+            if name in new.keys() - old.keys() and new[name] != "boolean"
+            if not keywords.ADDS.search(one.sentence)  # That one is for every run.
+        }
+
+    @property
+    def speaks_of_old_inputs(self) -> bool:
+        words = {*re.findall(r"[a-z]+", self.text.lower())} - {"input", "text", "user"}
+        words -= {word for name in self.branch_inputs for word in name.lower().split("_")}
+        return any(words & {*name.lower().split("_")} for name in self.before.inputs)
+
+    @property
     def live(self) -> list[nodes.Node]:
         return [self.scope.nodes[n] for n in self.scope.order if n in self.scope.reachable]
 
@@ -190,12 +212,13 @@ def _with_outputs(made: list[edits.Edit], asked: _FollowUp) -> tuple[list[edits.
     if not (branches := [one for one in made if isinstance(one, edits.AddBranch)]):
         return made, asked.after
     is_own = after.keys() != before.keys() and any(
-        keywords.CONDITION.search(one.lead) or re.search(r"(?i)\b(new|this) branch", one.lead)
+        keywords.CONDITION.search(one.lead) or re.search(r"(?i)\b(new|this) branch", one.sentence)
         for one in named.values()
     )
     if named and not is_own:
         return made, asked.after
-    own = {name: after[name] for name in named}
+    is_added = any(keywords.ADDS.search(one.lead) for one in named.values())
+    own = {name: after[name] for name in (after if is_added else named)}
     made = [replace(e, outputs=own) if e is branches[-1] else e for e in made]
     return made, replace(asked.after, outputs=before)
 
@@ -207,13 +230,17 @@ def _completed(made: list[edits.Edit], asked: _FollowUp) -> list[edits.Edit]:
         step = PlanStep(name="other", does=asked.text, type="llm")
         case, first = short_line(asked.text), asked.work[0].id
         made = [*made, edits.AddBranch(first, "Anything else", case, (step,), asked.forks[0])]
+    if given := asked.branch_inputs:  # Its inputs can select only one branch.
+        branches = [one for one in made if isinstance(one, edits.AddBranch)]
+        made = [one for one in made if one not in branches]
+        made += [_on_its_inputs(one, asked) for one in branches[:1]]
     adding = [one for one in made if isinstance(one, edits.AddSteps | edits.AddBranch)]
     added = [step for one in adding for step in walk(one.steps)]
     # A further output needs a chart or picture of its own, whatever the flow has.
     present = {n.type for n in asked.live if not (asked.has_new_output and n.type in LAST)}
     kinds = missing(asked.text, asked.after, present | {step.type for step in added})
     is_repeated = any(isinstance(one, edits.Repeat) for one in made)
-    is_wanted = "iteration" in kinds and not any(step.type == "llm" for step in added)
+    is_wanted = "iteration" in kinds and not (given or any(step.type == "llm" for step in added))
     if not is_repeated and (is_wanted or asked.is_batch):
         steps = [name for name in writing if len(asked.scope.nodes[name].ports()) == 1]
         chosen = steps[:1] if asked.is_batch else steps[-1:]
@@ -223,6 +250,7 @@ def _completed(made: list[edits.Edit], asked: _FollowUp) -> list[edits.Edit]:
         kinds = [kind for kind in kinds if kind not in ("iteration", "template-transform")]
     # What prepares an input goes before every branch.
     early = [k for k in kinds if k in FIRST and (asked.forks or not adding or k == "http-request")]
+    early = [] if given else early
     if early:
         made = [*made, edits.AddSteps(asked.live[0].id, completed((), early))]
     kinds = [kind for kind in kinds if kind not in early]
@@ -231,6 +259,15 @@ def _completed(made: list[edits.Edit], asked: _FollowUp) -> list[edits.Edit]:
         return [last if one is adding[-1] else one for one in made]
     more = completed((), kinds)
     return [*made, edits.AddSteps(asked.ends[-1].id, more)] if more and asked.ends else made
+
+
+def _on_its_inputs(branch: edits.AddBranch, asked: _FollowUp) -> edits.AddInputBranch:
+    if all(step.type != "llm" for step in walk(branch.steps)):  # No other is sure to read them.
+        first = PlanStep(name="other", does=branch.new_case, type="llm")
+        branch = replace(branch, steps=(first, *branch.steps))
+    return edits.AddInputBranch(
+        **vars(branch), given=asked.branch_inputs, shares_inputs=asked.speaks_of_old_inputs
+    )
 
 
 def _drafted(made: list[edits.Edit], asked: _FollowUp, *, is_small: bool) -> Draft | None:

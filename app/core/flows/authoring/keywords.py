@@ -127,6 +127,9 @@ _DESCRIBED = {
         r"\b(join|combin|merg|concat|assembl|integrat|aggregat|compil|template|lay out|fixed|"
         r"output|return|reply)|['\"“]|合并|模板|拼接|输出"
     ),
+    "text2image": _any(
+        rf"\b({_PICTURE}|draw|paint|illustrat|logo|art|design|visual)|[图画绘]|海报"
+    ),
     "markdown-exporter": _any(r"\b(sav|export|file|pdf|docx|ppt|html|word)|保存|导出|文件"),
 }
 
@@ -166,6 +169,7 @@ ADDS = _any(
 REMOVES = _any(r"\b(remov|delet|drop|skip|replac|no longer|instead|get rid)|删除|去掉|不再|替换")
 ONLY = _any(r"\b(only|just)\b|只|仅")
 CONDITION = _any(r"\b(if|when|whether|otherwise|case|depending|intent)\b|如果|否则|情况|意图")
+BY_MEANING = _any(r"\b(intent|classif|categor|distinguish|judg)|意图|判断|分类")
 _NEGATED = _any(
     r"\b(no|not|never|don't|stop|without|remove|drop|delete|instead of)\b[^,;:]*|"
     r"(不要|无需|不用|去掉|删除)[^，；]*"
@@ -191,8 +195,10 @@ def asked_for(text: str) -> list[str]:
     """The types of step that a text names outright, with at most one type of fork."""
     wanted = " \n".join(affirmed(text))
     found = [k for k, pattern in _ASKED.items() if any(map(pattern.search, wanted.split("\n")))]
-    is_parallel = not CONDITION.search(text) and any(
-        ADDS.search(one.lead) and role_of(text).get(name) == "output"
+    # A "branch" that only adds an output runs beside the others, and chooses nothing.
+    roles = role_of(text)
+    is_parallel = not (CONDITION.search(text) or "input" in roles.values()) and any(
+        ADDS.search(one.lead) and roles.get(name) == "output"
         for name, one in mentions(text).items()
     )
     if "question-classifier" in found and (is_parallel or re.search(_EXACT_TEST, wanted, re.I)):

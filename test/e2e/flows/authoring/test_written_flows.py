@@ -2,10 +2,12 @@
 
 import pytest
 
+from app.core.flows.authoring.plan import Plan
 from app.core.flows.authoring.review import Reviewer
+from app.core.flows.runtime.run import run_flow
 from support import support_app
-from support.fakes import FunctionModel, in_every_role
-from support.writers import author, careless
+from support.fakes import FunctionModel, in_every_role, text_of
+from support.writers import author, careless, small, step, writer
 
 pytestmark = pytest.mark.graphon
 
@@ -26,3 +28,16 @@ async def test_the_support_app_loads_and_every_branch_survives_a_probe():
     review = (await writing.new(support_app.REQUEST)).review
     assert (review.faults, review.unmet, review.passed) == ((), [], ("check", "load", "probe"))
     assert "order:fail-branch" in review.branches
+
+
+async def test_each_branch_runs_on_its_own_inputs_alone(tmp_path):
+    plan = Plan(inputs={"memo": "document"}, steps=[step("llm", "gist")], outputs={"gist": "text"})
+    flow = (await author(writer()).new("Summarise a memo", plan)).review.flow
+    for brings in ("a riddle (variable riddle)", "a PDF file (variable lease)"):
+        change = f"Add another branch. The user provides {brings}. Explain it."
+        flow = (await author(small(writer())).edit(flow, change)).review.flow
+    for name in ("memo", "riddle", "lease"):
+        (path := tmp_path / f"{name}.txt").write_text(f"All about {name}s")
+        given = "All about riddles" if name == "riddle" else path
+        run = await run_flow(flow, {name: given}, FunctionModel(text_of))
+        assert not run.error and f"All about {name}s" in run.outputs["gist"]

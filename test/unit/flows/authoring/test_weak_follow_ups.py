@@ -2,10 +2,14 @@
 
 import pytest
 
+from app.core.flows.authoring.asking import Asker
 from app.core.flows.authoring.library import signature_of
 from app.core.flows.authoring.plan import Plan
+from app.core.flows.authoring.signature import Signature
+from app.core.flows.authoring.signature_change import read_change
+from app.core.flows.model.references import uses
 from support.fakes import FunctionModel
-from support.writers import author, careless, question, small, step, writer
+from support.writers import author, careless, question, small, step, variables, writer
 
 PLAN = Plan(
     inputs={"photo": "image", "tone": "text"},
@@ -45,6 +49,76 @@ async def test_the_variables_and_steps_that_are_named_are_made(model, change, ou
     assert (review.faults, review.unmet) == ((), [])
     assert (list(after.inputs), list(after.outputs)) == (["photo", "tone"], outputs)
     assert types <= {node.type for node in review.flow.nodes}
+
+
+async def edited(change, seed=0, plan=PLAN):
+    flow = (await author(writer()).new("Caption a photo", plan)).review.flow
+    review = (await author(small(at_random(seed))).edit(flow, change)).review
+    assert review.faults == ()
+    return review.flow
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("does", "required"), [("Answer it", []), ("Answer it from the photo", ["photo", "tone"])]
+)
+async def test_a_branch_with_its_own_input_is_taken_when_that_is_given(does, required, seed):
+    flow = await edited(f"Add a branch. The user gives a riddle (variable riddle). {does}.", seed)
+    inputs, [case] = flow.node("start").inputs, flow.node("route").cases
+    assert list(inputs) == ["photo", "tone", "riddle"]
+    assert [name for name, one in inputs.items() if one.required] == required
+    assert [(str(x.variable), x.operator) for x in case.conditions] == [
+        ("start.riddle", "not empty")
+    ]
+    readers = {n.id for n in flow.nodes for use in uses(n) if use.ref.variable == "riddle"}
+    assert readers - {"route"} and readers.isdisjoint({"draft", "caption"})
+
+
+async def test_a_branch_that_is_chosen_by_meaning_keeps_its_classifier():
+    flow = await edited("Add a branch. The user gives a wish (variable wish). Judge its intent.")
+    assert flow.node("route").type == "question-classifier"
+
+
+async def test_an_input_that_is_tested_for_being_empty_may_be_left_out():
+    tests = {"tests": [{"variable": "tone", "operator": "empty"}], "join": "and"}
+    flow = (await author(writer()).new("Caption a photo", PLAN)).review.flow
+    change = "If the tone is empty, be neutral; otherwise follow it."
+    inputs = (
+        (await author(small(writer(tests=tests))).edit(flow, change)).review.flow.nodes[0].inputs
+    )
+    assert (inputs["photo"].required, inputs["tone"].required) == (True, False)
+
+
+async def test_an_output_of_the_new_branch_alone_is_added_to_its_own_end():
+    flow = await edited(
+        "Add a branch. The user gives a riddle (variable riddle). "
+        "Also output a hint (variable hint) in this branch."
+    )
+    ends = sorted(list(node.outputs) for node in flow.nodes if node.type == "end")
+    assert ends == [["caption"], ["caption", "hint"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "inputs"),
+    [
+        ("Users no longer have to enter a tone; it is always dry.", ["photo"]),
+        ("The tone is no longer needed.", ["photo"]),
+        ("We no longer need to check the tone.", ["photo", "tone"]),
+        ("Users no longer provide the tone as a number.", ["photo", "tone"]),
+    ],
+)
+async def test_an_input_that_is_no_longer_wanted_is_dropped(change, inputs):
+    now = Signature(PLAN.inputs, PLAN.outputs)
+    unchanged = small(writer(inputs=variables(now.inputs, now.outputs)))
+    assert list((await read_change(Asker(unchanged), now, change)).inputs) == inputs
+
+
+async def test_a_recording_that_is_no_longer_an_output_is_no_longer_made():
+    steps = [step("llm", "tale"), step("tts", "clip")]
+    plan = Plan(inputs={"topic": "text"}, steps=steps, outputs={"clip": "audio"})
+    flow = await edited("Return only a PDF (variable book).", plan=plan)
+    types = {node.type for node in flow.nodes}
+    assert "markdown-exporter" in types and "tts" not in types
 
 
 async def test_outputs_that_become_files_keep_their_names_and_their_own_texts():

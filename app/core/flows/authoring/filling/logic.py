@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from ....common.prompts import prompt
 from ....llm.model import BadReply, Message
+from ...checks.conditions import UNARY
 from ...model import nodes
 from ...model.parts import Condition, Filter, IfCase, Parameter
 from ...repairs import repair
@@ -119,6 +120,9 @@ async def if_else(context: NodeContext, node: nodes.IfElse) -> nodes.IfElse:
             return node.but(cases=tuple(new if c.port == port else c for c in node.cases))
 
         node = await context.ask("tests", _tests_of(variables), variables, build, when=words)
+    # Otherwise the form would refuse the very inputs that one branch is for.
+    tests = (one for case in node.cases if case.port in wanted for one in case.conditions)
+    context.editor.make_optional(one.variable for one in tests if one.operator in UNARY)
     return node
 
 

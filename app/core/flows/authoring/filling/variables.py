@@ -10,8 +10,10 @@ from ...model.values import SAFE_NAME, Ref, is_array
 from ..draft import NEXT
 from ..draft_editor import kind_of
 from ..names import slug
-from ..outline import purpose, short_line, step_names
+from ..outline import downstream, purpose, short_line, step_names
 
+GIVEN = {"file": "exists", "": "not empty"}
+"""The operator that tests whether an input was given: for one file, and for any other type."""
 _WORDS = {"string": "text", "array[string]": "list of texts", "array[number]": "list of numbers"}
 
 
@@ -73,19 +75,40 @@ def in_scope(scope: Scope, node_id: str) -> list[ScopeVariable]:
                 and scope.precedes(source, node_id)
             ):
                 refs += (Ref(source, (name,)) for name in node.results())
-    names, taken = step_names(scope), set[str]()
+    names, taken, absent = step_names(scope), set[str](), _for_other_branches(scope, node_id)
     return [
         ScopeVariable(
             fresh_name(_name(scope, ref, names), taken),
             ref,
             scope.type_of(ref),
             _about(scope, ref),
-            ref.node == "sys" or is_sure(scope, ref.node, node_id),
+            ref.node == "sys" or (is_sure(scope, ref.node, node_id) and ref not in absent),
             file_kind(scope, ref),
         )
         for ref in refs
         if SAFE_NAME.fullmatch(ref.variable) and ref.variable != NEXT
     ]
+
+
+def inputs_sought(node: nodes.Node) -> dict[str, set[Ref]]:
+    """By port, the inputs that select it, if that is all that an if-else does. Otherwise none."""
+    cases = node.cases if isinstance(node, nodes.IfElse) else ()
+    if any(one.operator not in GIVEN.values() for case in cases for one in case.conditions):
+        return {}
+    return {case.port: {one.variable for one in case.conditions} for case in cases}
+
+
+def _for_other_branches(scope: Scope, node_id: str) -> set[Ref]:
+    """The optional inputs that belong to other branches than this node's."""
+    starts = (one for one in scope.nodes.values() if isinstance(one, nodes.Start))
+    optional = {Ref(s.id, (n,)) for s in starts for n, one in s.inputs.items() if not one.required}
+    top, absent = (node_id, *scope.containers(node_id))[-1], set[Ref]()
+    for fork in scope.forks(top) if optional else ():
+        sought = inputs_sought(scope.nodes[fork])
+        if sought and (every := set[Ref]().union(*sought.values())) <= optional:
+            own = [refs for port, refs in sought.items() if top in downstream(scope, fork, port)]
+            absent |= optional.difference(*own) if own else every
+    return absent
 
 
 def is_sure(scope: Scope, source: str, user: str) -> bool:
