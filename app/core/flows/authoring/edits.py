@@ -142,7 +142,7 @@ class AddInputBranch(AddBranch):
         start = _start(editor).id
         last = _past_readers(editor, start) if self.shares_inputs else start
         following = [edge.target for edge in editor.scope.outgoing[last]]
-        if len(following) == 1 and inputs_sought(editor[following[0]]):
+        if len(following) == 1 and inputs_sought(editor.scope, editor[following[0]]):
             fork = following[0]
             (port,) = editor.add_ports(fork, [self.new_case])
         else:

@@ -90,11 +90,13 @@ def in_scope(scope: Scope, node_id: str) -> list[ScopeVariable]:
     ]
 
 
-def inputs_sought(node: nodes.Node) -> dict[str, set[Ref]]:
+def inputs_sought(scope: Scope, node: nodes.Node) -> dict[str, set[Ref]]:
     """By port, the inputs that select it, if that is all that an if-else does. Otherwise none."""
     cases = node.cases if isinstance(node, nodes.IfElse) else ()
-    if any(one.operator not in GIVEN.values() for case in cases for one in case.conditions):
-        return {}
+    for one in (one for case in cases for one in case.conditions):
+        is_input = isinstance(scope.nodes.get(one.variable.node), nodes.Start)
+        if not (is_input and one.operator in GIVEN.values()):
+            return {}
     return {case.port: {one.variable for one in case.conditions} for case in cases}
 
 
@@ -104,7 +106,7 @@ def _for_other_branches(scope: Scope, node_id: str) -> set[Ref]:
     optional = {Ref(s.id, (n,)) for s in starts for n, one in s.inputs.items() if not one.required}
     top, absent = (node_id, *scope.containers(node_id))[-1], set[Ref]()
     for fork in scope.forks(top) if optional else ():
-        sought = inputs_sought(scope.nodes[fork])
+        sought = inputs_sought(scope, scope.nodes[fork])
         if sought and (every := set[Ref]().union(*sought.values())) <= optional:
             own = [refs for port, refs in sought.items() if top in downstream(scope, fork, port)]
             absent |= optional.difference(*own) if own else every
@@ -171,8 +173,9 @@ def output_kind(scope: Scope, ref: Ref) -> str:
 
 
 def used(scope: Scope) -> set[Ref]:
-    """Every variable that some node reads."""
-    found: Iterable[Ref] = (use.ref for node in scope.nodes.values() for use in uses(node))
+    """Every variable that some node reads. To test whether it was given is not to read it."""
+    readers = (node for node in scope.nodes.values() if not inputs_sought(scope, node))
+    found: Iterable[Ref] = (use.ref for node in readers for use in uses(node))
     return {Ref(ref.node, ref.path[:1]) for ref in found}
 
 
