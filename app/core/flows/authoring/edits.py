@@ -1,21 +1,17 @@
 """Typed edits of a flow. Each marks the nodes that it affects, to be filled again."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ..model import nodes
-from ..model.editor import Port
 from ..model.nodes import MAIN_PORT, Node
-from ..model.parts import Condition, IfCase
 from ..model.references import uses
 from ..model.values import Ref
-from .completion import with_file
+from .branch_edits import AddBranch, AddInputBranch, past_readers
 from .draft import Brief
 from .draft_editor import INPUTS, DraftEditor
 from .filling import brief_for, errors_of
-from .filling.variables import GIVEN, inputs_sought
 from .library import signature_of
-from .outline import body, downstream
 from .plan import EXPORTS, PlanStep
 from .signature import Signature
 
@@ -32,7 +28,7 @@ class AddSteps:
         if node.final:
             editor.connect_all(editor.add_steps(self.steps, editor.cut_into(node.id)), [node.id])
         elif MAIN_PORT in node.ports():
-            editor.add_after(_past_readers(editor, node.id), self.steps)
+            editor.add_after(past_readers(editor, node.id), self.steps)
         else:
             raise ValueError(f"{node.id} branches: add after a step of one branch, or add a branch")
 
@@ -66,113 +62,6 @@ class RemoveStep:
             for new in [ref for ref in reads if scope.type_of(ref) == scope.type_of(old)][-1:]:
                 editor.swap(old, new)
         editor.bypass(node.id)
-
-
-@dataclass(frozen=True)
-class AddBranch:
-    instead_of: str
-    old_case: str
-    new_case: str
-    steps: tuple[PlanStep, ...]
-    type: str = "question-classifier"
-    """The type of the branching step to add, if there is none at that place."""
-    outputs: Mapping[str, str] = field(default_factory=dict)
-    """What the branch gives at an end of its own. With none, it joins the others."""
-
-    def apply(self, editor: DraftEditor) -> None:
-        first, scope = self.instead_of, editor.scope
-        while isinstance(editor[first], nodes.Start | nodes.DocumentExtractor):
-            if len(scope.outgoing[first]) != 1:
-                raise ValueError("name the first step that only the old case needs")
-            first = scope.outgoing[first][0].target
-        forks = [first] if editor[first].group == "branch" else scope.forks(first)
-        if beside := [
-            n
-            for n in forks
-            if editor[n].group == "branch" and editor[n].parent == editor[first].parent
-        ]:
-            fork = beside[-1]
-            (port,) = editor.add_ports(fork, [self.new_case])
-        else:
-            does = f"Tell apart: {self.old_case}; {self.new_case}"
-            ports = editor.cut_into(first)
-            fork = editor.add_step(self.type, "route", does, ports[-1][0])
-            editor.connect_all(ports, [fork])
-            port, old = editor.add_ports(fork, [self.new_case, self.old_case])
-            editor.connect(fork, first, old)
-        self.add_steps(editor, fork, port)
-
-    def add_steps(self, editor: DraftEditor, fork: str, port: str) -> None:
-        scope = editor.scope
-        ways = [way for p in editor[fork].ports() if (way := downstream(scope, fork, p))]
-        order = body(scope, editor[fork].parent)
-        shared = [name for name in order if all(name in way for way in ways)]
-        if len(ways) == 1:
-            # There is no second way to meet yet, so the two meet at the end.
-            shared = [name for name in shared if not scope.outgoing[name]]
-            shared = shared if len(shared) == 1 and editor[shared[0]].final else []
-        if self.outputs and not editor[fork].parent:
-            shared = []
-        before = [name for name in order if name in set().union(*ways) and name not in shared]
-        makers = [
-            _as_step(editor[name]) for name in before if isinstance(editor[name], nodes.FileMaker)
-        ]
-        steps = with_file(self.steps, makers if shared else [])
-        ports = editor.add_steps(steps, [(fork, port)])
-        for name in shared:
-            if isinstance(editor[name], nodes.Aggregator) and name not in editor.briefs:
-                editor.briefs[name] = brief_for(editor.scope, name)
-        meeting = shared[0] if shared else _new_end(editor, fork, ports, self.outputs)
-        if meeting:
-            editor.connect_all(ports, [meeting])
-            if editor[meeting].final and meeting not in editor.briefs:
-                editor.briefs[meeting] = brief_for(editor.scope, meeting)
-
-
-@dataclass(frozen=True)
-class AddInputBranch(AddBranch):
-    """A branch with inputs of its own. It is taken when any is given, which needs no model."""
-
-    given: Mapping[str, str] = field(default_factory=dict)
-    """The kind of each, by name."""
-    shares_inputs: bool = False
-    """Whether it needs the flow's other inputs too. If not, the user may leave those out."""
-
-    def apply(self, editor: DraftEditor) -> None:
-        start = _start(editor).id
-        last = _past_readers(editor, start) if self.shares_inputs else start
-        following = [edge.target for edge in editor.scope.outgoing[last]]
-        if len(following) == 1 and inputs_sought(editor.scope, editor[following[0]]):
-            fork = following[0]
-            (port,) = editor.add_ports(fork, [self.new_case])
-        else:
-            targets = editor.cut_from(last)
-            fork = editor.add_step("if-else", "route", "Choose by the inputs that are given", last)
-            editor.connect(last, fork)
-            port, old = editor.add_ports(fork, [self.new_case, self.old_case])
-            editor.connect_all([(fork, old)], targets)
-        tests = tuple(
-            Condition(
-                variable=Ref(start, (name,)), operator=GIVEN.get(INPUTS[kind].type, GIVEN[""])
-            )
-            for name, kind in self.given.items()
-        )
-        node, case = editor[fork], IfCase(port=port, join="or", conditions=tests)
-        assert isinstance(node, nodes.IfElse)
-        editor.put(node.but(cases=tuple(case if one.port == port else one for one in node.cases)))
-        del editor.briefs[fork]
-        self.add_steps(editor, fork, port)
-        # A document is read inside its branch, since other runs have none.
-        for name in (name for name, kind in self.given.items() if kind.startswith("document")):
-            first = next(edge.target for edge in editor.scope.outgoing[fork] if edge.port == port)
-            reader = editor.add_before(first, "document-extractor", f"{name}_text", f"Read {name}")
-            editor.put(editor[reader].but(file=Ref(start, (name,))))
-        editor.notes.append(f"the new branch is taken when {' or '.join(self.given)} is given")
-
-    def free_inputs(self, editor: DraftEditor) -> None:
-        start = _start(editor)
-        names = self.given if self.shares_inputs else start.inputs
-        editor.make_optional(Ref(start.id, (name,)) for name in names)
 
 
 @dataclass(frozen=True)
@@ -330,32 +219,6 @@ def _drop_unwanted_files(editor: DraftEditor, after: Signature) -> None:
             editor.bypass(source)
 
 
-def _start(editor: DraftEditor) -> nodes.Start:
-    return next(one for one in editor.flow.nodes if isinstance(one, nodes.Start))
-
-
-def _past_readers(editor: DraftEditor, name: str) -> str:
-    """The node to add steps after: `name`, or the last document extractor that follows it."""
-    while isinstance(editor[name], nodes.Start | nodes.DocumentExtractor):
-        following = [editor[edge.target] for edge in editor.scope.outgoing[name]]
-        if len(following) != 1 or not isinstance(following[0], nodes.DocumentExtractor):
-            break
-        name = following[0].id
-    return name
-
-
-def _new_end(editor: DraftEditor, fork: str, ports: list[Port], outputs: Mapping[str, str]) -> str:
-    """Add an end for a new branch, if the other branches have their own. An iteration gets none."""
-    if parent := editor[fork].parent:
-        editor.briefs.setdefault(parent, brief_for(editor.scope, parent))
-        return ""
-    kind = "answer" if editor.flow.mode == "chat" else "end"
-    new = editor.add_step(kind, kind, "", ports[-1][0])
-    texts = {n: k for n, k in signature_of(editor.flow).outputs.items() if k == "text"}
-    editor.briefs[new] = Brief(outputs=outputs or dict(list(texts.items())[:1]))
-    return new
-
-
 def _moved(node: Node, parent: str) -> Node:
     """The node inside a container, without its old position in the platform's editor."""
     carried = {
@@ -363,10 +226,3 @@ def _moved(node: Node, parent: str) -> Node:
         for platform, kept in node.carried.items()
     }
     return node.but(parent=parent, carried=carried)
-
-
-def _as_step(node: Node) -> PlanStep:
-    does = (
-        f"Save the text as a {node.format} file" if isinstance(node, nodes.MarkdownExporter) else ""
-    )
-    return PlanStep(name=node.type, does=does or node.description, type=node.type)

@@ -75,7 +75,7 @@ _HINTED = {
     "parameter-extractor": _any(r"\b(extract|pull|pars|split)|提取|拆分"),
     "google-search": _any(r"\b(search|online|internet|latest|news|google|look up)|搜索|最新"),
     "http-request": _any(r"\b(urls?|https?|apis?|links?|website|webhook|fetch)\b|网址|链接|接口"),
-    "echarts": _any(r"\b(charts?|plot|visuali[sz]e)\b|图表|柱状图|折线图|饼图"),
+    "echarts": _any(r"\b(charts?|plot(?= \w)|visuali[sz]e)\b|图表|柱状图|折线图|饼图"),
     "mermaid-converter": _any(r"\b(mermaid|diagram|flow ?chart|mind ?map)|流程图|思维导图"),
     "text2image": _any(r"\b(draw|paint|illustrat|design)|插画|配图|绘制"),
     "list-operator": _any(r"\b(filter|sort)|\b(first|top) \d|过滤|筛选|排序"),
@@ -163,8 +163,8 @@ _ROLES = {
 }
 
 ADDS = _any(
-    r"\b(also|additional\w*|as well|too|besides|in addition|extra|another|add an? \w*put)\b|"
-    r"还|同时|额外|另外"
+    r"\b(also|additional\w*|as well|too|besides|in addition|extra|another)\b|"
+    r"\badd(?: \w+){1,6} (?:in|out)puts?\b|还|同时|额外|另外"
 )
 REMOVES = _any(r"\b(remov|delet|drop|skip|replac|no longer|instead|get rid)|删除|去掉|不再|替换")
 ONLY = _any(r"\b(only|just)\b|只|仅")

@@ -96,6 +96,8 @@ def _named_inputs(now: Kinds, named: Kinds, read: Kinds, change: str) -> dict[st
         gone = []  # The branches that there are still need theirs.
     else:
         gone = [name for name in old if name not in read and not _is_said(name, said)]
+    # `topic_1` and `topic_2` stand for `topic`, whatever the words. `topic_2` alone joins it.
+    gone = [*gone, *(name for name in old if {f"{name}_1", f"{name}1", f"{name}s"} & {*new})]
     kept = {name: kind for name, kind in now.items() if name not in gone}
     # An input that is only named again keeps its kind.
     return kept | {

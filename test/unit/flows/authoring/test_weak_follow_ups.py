@@ -19,6 +19,11 @@ PLAN = Plan(
 CHANGES = [
     ("Read it aloud. Return only the recording (variable clip).", ["clip"], {"tts"}),
     ("Also return a poster (variable art).", ["caption", "art"], {"text2image"}),
+    (
+        "Add an item to the output: a PDF (variable sheet).",
+        ["caption", "sheet"],
+        {"markdown-exporter"},
+    ),
     ("Users now upload several photos.", ["caption"], {"iteration"}),
     ("Check the facts with a web search.", ["caption"], {"google-search"}),
     (
@@ -60,7 +65,7 @@ async def edited(change, seed=0, plan=PLAN):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
-    ("does", "required"), [("Answer it", []), ("Answer it from the photo", ["photo", "tone"])]
+    ("does", "required"), [("Answer it", []), ("Answer it from the photo", ["photo"])]
 )
 async def test_a_branch_with_its_own_input_is_taken_when_that_is_given(does, required, seed):
     flow = await edited(f"Add a branch. The user gives a riddle (variable riddle). {does}.", seed)
@@ -74,9 +79,20 @@ async def test_a_branch_with_its_own_input_is_taken_when_that_is_given(does, req
     assert readers - {"route"} and readers.isdisjoint({"draft", "caption"})
 
 
-async def test_a_branch_that_is_chosen_by_meaning_keeps_its_classifier():
-    flow = await edited("Add a branch. The user gives a wish (variable wish). Judge its intent.")
-    assert flow.node("route").type == "question-classifier"
+@pytest.mark.parametrize("seed", range(4))
+async def test_one_branch_that_is_chosen_by_meaning_gets_one_class_before_the_work(seed):
+    change = "Add a branch. The user gives a wish (variable wish). Judge its intent."
+    flow = await edited(change, seed)
+    assert len(flow.node("route").classes) == 2
+    assert [edge.source for edge in flow.edges if edge.target == "route"] == ["start"]
+
+
+async def test_a_document_that_both_branches_need_is_read_before_they_part():
+    plan = Plan(inputs={"memo": "document"}, steps=[step("llm", "gist")], outputs={"gist": "text"})
+    change = "Add a branch. Users can also enter a query (variable query), to put to the memo."
+    flow = await edited(change, plan=plan)
+    assert [edge.source for edge in flow.edges if edge.target == "route"] == ["memo_text"]
+    assert [one.required for one in flow.node("start").inputs.values()] == [True, False]
 
 
 async def test_an_input_that_is_tested_for_being_empty_may_be_left_out():
@@ -89,11 +105,15 @@ async def test_an_input_that_is_tested_for_being_empty_may_be_left_out():
     assert (inputs["photo"].required, inputs["tone"].required) == (True, False)
 
 
-async def test_an_output_of_the_new_branch_alone_is_added_to_its_own_end():
-    flow = await edited(
-        "Add a branch. The user gives a riddle (variable riddle). "
-        "Also output a hint (variable hint) in this branch."
-    )
+@pytest.mark.parametrize(
+    "gives",
+    [
+        "Also output a poster (variable hint) in this branch.",
+        "This branch returns the solution and a poster (variable hint).",
+    ],
+)
+async def test_an_output_of_the_new_branch_alone_is_added_to_its_own_end(gives):
+    flow = await edited(f"Add a branch. The user gives a riddle (variable riddle). {gives}")
     ends = sorted(list(node.outputs) for node in flow.nodes if node.type == "end")
     assert ends == [["caption"], ["caption", "hint"]]
 
@@ -103,6 +123,8 @@ async def test_an_output_of_the_new_branch_alone_is_added_to_its_own_end():
     [
         ("Users no longer have to enter a tone; it is always dry.", ["photo"]),
         ("The tone is no longer needed.", ["photo"]),
+        ("Users give another tone (variables tone_1, tone_2).", ["photo", "tone_1", "tone_2"]),
+        ("Users give another tone (variable tone_2).", ["photo", "tone", "tone_2"]),
         ("We no longer need to check the tone.", ["photo", "tone"]),
         ("Users no longer provide the tone as a number.", ["photo", "tone"]),
     ],
