@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 
 from ..model import nodes
 from ..model.editor import Port
@@ -61,6 +62,10 @@ class AddBranch:
             # There is no second way to meet yet, so the two meet at the end.
             shared = [name for name in shared if not scope.outgoing[name]]
             shared = shared if len(shared) == 1 and editor[shared[0]].final else []
+            # Of paths that all run, none could give way to the new one.
+            sources = [edge.source for name in shared for edge in scope.incoming[name]]
+            if any(scope.together(*pair) for pair in combinations(sources, 2)):
+                shared = []
         if self.outputs and not editor[fork].parent:
             shared = []
         before = [name for name in order if name in set().union(*ways) and name not in shared]
@@ -81,7 +86,7 @@ class AddBranch:
 
 @dataclass(frozen=True)
 class AddInputBranch(AddBranch):
-    """A branch with inputs of its own. It is taken when any is given, which needs no model."""
+    """A branch with inputs of its own. It is taken when they are given, which needs no model."""
 
     given: Mapping[str, str] = field(default_factory=dict)
     """The kind of each, by name."""
@@ -101,23 +106,26 @@ class AddInputBranch(AddBranch):
             editor.connect(last, fork)
             port, old = editor.add_ports(fork, [self.new_case, self.old_case])
             editor.connect_all([(fork, old)], targets)
-        tests = tuple(
-            Condition(
-                variable=Ref(start, (name,)), operator=GIVEN.get(INPUTS[kind].type, GIVEN[""])
-            )
-            for name, kind in self.given.items()
-        )
-        node, case = editor[fork], IfCase(port=port, join="or", conditions=tests)
+        # What other runs may lack is part of the test, and a document is read inside the branch.
+        form, kinds = _start(editor).inputs, signature_of(editor.flow).inputs
+        optional = {name: kinds[name] for name in self.shared if not form[name].required}
+        sought = {**self.given, **optional}
+        join = "or" if {*self.given.values()} <= {"text", "number"} and not optional else "and"
+        tests = [
+            Condition(variable=Ref(start, (n,)), operator=GIVEN.get(INPUTS[kind].type, GIVEN[""]))
+            for n, kind in sought.items()
+        ]
+        node = editor[fork]
         assert isinstance(node, nodes.IfElse)
-        editor.put(node.but(cases=tuple(case if one.port == port else one for one in node.cases)))
+        case = IfCase.model_validate({"port": port, "join": join, "conditions": tests})
+        editor.put(node.but(cases=(case, *(one for one in node.cases if one.port != port))))
         del editor.briefs[fork]
         self.add_steps(editor, fork, port)
-        # A document is read inside its branch, since other runs have none.
-        for name in (name for name, kind in self.given.items() if kind.startswith("document")):
+        for name in (name for name, kind in sought.items() if kind.startswith("document")):
             first = next(edge.target for edge in editor.scope.outgoing[fork] if edge.port == port)
             reader = editor.add_before(first, "document-extractor", f"{name}_text", f"Read {name}")
             editor.put(editor[reader].but(file=Ref(start, (name,))))
-        editor.notes.append(f"the new branch is taken when {' or '.join(self.given)} is given")
+        editor.notes.append(f"the new branch is taken when a run gives {f' {join} '.join(sought)}")
 
     def free_inputs(self, editor: DraftEditor) -> None:
         start, needed = _start(editor), {*self.shared}

@@ -48,10 +48,9 @@ class FollowUp:
     def branch_inputs(self) -> dict[str, str]:
         """The inputs that a new branch brings, unless something else is to choose the branch."""
         old, new = self.before.inputs, self.after.inputs
-        is_open = self.forks == ["question-classifier"] and not keywords.BY_MEANING.search(
-            self.text
-        )
-        if not (is_open and old.keys() <= new.keys()):
+        is_decided = keywords.BY_MEANING.search(self.text) or keywords.CONDITION.search(self.text)
+        has_form = any(isinstance(node, nodes.Start) for node in self.live)
+        if is_decided or not (self.is_one_branch and has_form and old.keys() <= new.keys()):
             return {}
         return {
             name: new[name]
@@ -63,14 +62,15 @@ class FollowUp:
 
     @property
     def old_inputs_said(self) -> list[str]:
-        words = {*re.findall(r"[a-z]+", self.text.lower())} - {"input", "text", "user"}
+        said = re.findall(r"[a-z]+", " ".join(keywords.affirmed(self.text)).lower())
+        words = {*said} - {"input", "text", "user", "file", "content"}
         words -= {word for name in self.branch_inputs for word in name.lower().split("_")}
         return [name for name in self.before.inputs if words & {*name.lower().split("_")}]
 
     @property
     def is_one_branch(self) -> bool:
-        is_singular = re.search(r"(?i)\b(an?|another|one) (\w+ )?branch\b", self.text)
-        return bool(self.branch_inputs or (self.forks and is_singular))
+        branches = re.findall(r"(?i)\b(?:an?|another|one) (?:\w+ )?branch\b", self.text)
+        return bool(self.forks) and len(branches) == 1
 
     @property
     def live(self) -> list[nodes.Node]:
@@ -85,7 +85,9 @@ class FollowUp:
         return [node for node in self.live if node.final and not node.parent]
 
 
-def _with_outputs(made: list[edits.Edit], asked: FollowUp) -> tuple[list[edits.Edit], Signature]:
+def _with_outputs(
+    made: list[edits.Edit], asked: FollowUp, *, is_small: bool
+) -> tuple[list[edits.Edit], Signature]:
     """A new branch gives the flow's outputs, unless some are named for that branch alone."""
     before, after = asked.before.outputs, asked.after.outputs
     named = {name: one for name, one in mentions(asked.text).items() if name in after}
@@ -95,13 +97,19 @@ def _with_outputs(made: list[edits.Edit], asked: FollowUp) -> tuple[list[edits.E
         keywords.CONDITION.search(one.lead) or re.search(r"(?i)\b(new|this) branch", one.sentence)
         for one in named.values()
     )
-    if named and not is_own:
+    for_all = (
+        re.search(r"(?i)\b(both|all|every|each) (\w+ )?branch", x.lead) for x in named.values()
+    )
+    if named and (any(for_all) or not is_own):
         return made, asked.after
     is_added = any(keywords.ADDS.search(one.lead) for one in named.values())
     own = {name: after[name] for name in (after if is_added else named)}
     # In "output the story and a cover (variable cover)", the story is the flow's last text.
-    lead = next(iter(named.values())).lead if named else ""
-    if re.search(r"(?i)\b(outputs?|returns?) \w[\w ]* and ", lead) and "text" not in own.values():
+    lead = next(iter(named.values())).lead if named and is_small else ""
+    if (
+        re.search(r"(?i)\b(outputs?|returns?) the (\w+ ){1,2}and ", lead)
+        and "text" not in own.values()
+    ):
         own = dict([item for item in before.items() if item[1] == "text"][-1:]) | own
     made = [replace(e, outputs=own) if e is branches[-1] else e for e in made]
     return made, replace(asked.after, outputs=before)
@@ -148,7 +156,8 @@ def _placed(branch: AddBranch, asked: FollowUp) -> AddBranch:
     """A small model forks at any step. One that the user's input decides comes before the work."""
     if not asked.branch_inputs:
         is_first = all(node.group != "branch" for node in asked.live)
-        is_on_input = keywords.on("input", asked.text) or re.search(r"(?i)\buser", asked.text)
+        is_on_input = keywords.on("input", asked.text) or re.search(r"(?i)\buser's", asked.text)
+        is_first &= not re.search(r"(?i)\b(after|once)\b|[之以]后", asked.text)
         return replace(branch, instead_of=asked.work[0].id) if is_first and is_on_input else branch
     if all(step.type != "llm" for step in walk(branch.steps)):  # No other is sure to read them.
         first = PlanStep(name="other", does=branch.new_case, type="llm")
@@ -159,6 +168,8 @@ def _placed(branch: AddBranch, asked: FollowUp) -> AddBranch:
 def drafted(made: list[edits.Edit], asked: FollowUp, *, is_small: bool) -> Draft | None:
     """None if nothing would change. Raises ValueError for an edit that does not fit the flow."""
     editor = DraftEditor(Draft(asked.scope.flow))
-    made, signature = _with_outputs(_completed(made, asked) if is_small else made, asked)
+    made, signature = _with_outputs(
+        _completed(made, asked) if is_small else made, asked, is_small=is_small
+    )
     edits.apply_edits(editor, made, signature)
     return editor.draft() if editor.briefs or editor.flow != asked.scope.flow else None

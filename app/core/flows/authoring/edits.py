@@ -128,6 +128,8 @@ def apply_edits(editor: DraftEditor, edits: Sequence[Edit], signature: Signature
         _convert_outputs(editor, before, signature, {*editor.scope.nodes} - old)
     _set_outputs(editor, before, signature, {*editor.scope.nodes} - old)
     _drop_unwanted_files(editor, signature)
+    gone = [name for name in before.inputs if name not in signature.inputs]
+    editor.notes += [f"the flow no longer takes {name}" for name in gone]
     for name, problem in errors_of(editor.flow).items():
         if name in old and name not in broken and name not in editor.briefs:
             editor.briefs[name] = brief_for(editor.scope, name, fault=problem)
@@ -215,7 +217,8 @@ def _drop_unwanted_files(editor: DraftEditor, after: Signature) -> None:
         node = editor.scope.nodes.get(source)
         if not isinstance(node, nodes.Speech | nodes.MarkdownExporter):
             continue
-        if node.file_kind() not in after.outputs.values():  # Else it may only have a new name.
+        may_be_renamed = node.file_kind() in after.outputs.values()
+        if len(node.ports()) == 1 and not may_be_renamed:
             editor.bypass(source)
 
 

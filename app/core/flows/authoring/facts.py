@@ -48,7 +48,7 @@ def _fail_branch(node: nodes.Node, flow: Flow) -> list[str]:
 SETTINGS: Mapping[str, tuple[type[nodes.Node], _Values]] = {
     "input": (nodes.Start, lambda node, _: node.inputs),
     "output": (nodes.End, lambda node, _: node.outputs),
-    "step": (nodes.Node, lambda node, _: [node.type]),
+    "step": (nodes.Node, lambda node, _: [node.type, node.group]),
     "chatflow": (nodes.Start, lambda _, flow: ["yes"] * (flow.mode == "chat")),
     "memory": (nodes.Llm, _memory),
     "model": (nodes.Prompted, lambda node, _: [node.model and node.model.name]),

@@ -164,7 +164,7 @@ _ROLES = {
 
 ADDS = _any(
     r"\b(also|additional\w*|as well|too|besides|in addition|extra|another)\b|"
-    r"\badd(?: \w+){1,6} (?:in|out)puts?\b|还|同时|额外|另外"
+    r"\badd(?: \w+){0,4} (?:an?|the)(?: \w+)? (?:in|out)puts?\b|还|同时|额外|另外"
 )
 REMOVES = _any(r"\b(remov|delet|drop|skip|replac|no longer|instead|get rid)|删除|去掉|不再|替换")
 ONLY = _any(r"\b(only|just)\b|只|仅")

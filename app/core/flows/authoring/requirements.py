@@ -136,7 +136,9 @@ def _requirement(one: _Listed) -> Requirement:
 def _stated(sentence: str) -> Iterator[Requirement]:
     """What keywords find in a sentence."""
     named = ((role, name) for name, role in keywords.role_of(sentence).items())
-    steps = (("step", kind) for kind in keywords.asked_for(sentence))
+    # Unless a sentence says how to choose, any step of the group will do.
+    loose = {} if keywords.BY_MEANING.search(sentence) else {"question-classifier": "branch"}
+    steps = (("step", loose.get(kind, kind)) for kind in keywords.asked_for(sentence))
     for setting, value in (*named, *steps, *keywords.settings_in(sentence)):
         yield Requirement(f"{setting} {value}".strip(), setting, value)
 

@@ -43,13 +43,10 @@ async def read_change(asker: Asker, now: Signature, change: str) -> Signature:
     # A name that the flow has keeps its role.
     inputs = {n: k for n, k in stated.inputs.items() if n in spelled and n not in now.outputs}
     outputs = {n: k for n, k in stated.outputs.items() if n in spelled and n not in now.inputs}
-    taken = (
+    return Signature(
         _named_inputs(now.inputs, inputs, read.inputs, change)
         if inputs
-        else _unnamed_inputs(now.inputs, read.inputs, change)
-    )
-    return Signature(
-        {n: k for n, k in taken.items() if n in inputs or not _is_unwanted(n, change)},
+        else _unnamed_inputs(now.inputs, read.inputs, change),
         _named_outputs(now.outputs, outputs, change)
         if outputs
         else _unnamed_outputs(now.outputs, read.outputs, change),
@@ -60,19 +57,6 @@ def _is_said(name: str, text: str) -> bool:
     """In Chinese any name may be meant, since the names are English."""
     words = set(re.findall(r"[a-z0-9]+", text.lower()))
     return set(name.lower().split("_")) <= words or bool(re.search("[\u4e00-\u9fff]", text))
-
-
-def _is_unwanted(name: str, change: str) -> bool:
-    """As `tone` is in "The tone is no longer needed", or "no longer has to enter a tone"."""
-    spelled = name.replace("_", r"[ _](?:\w+ )?")
-    return bool(
-        re.search(
-            rf"(?i)\b{spelled}(?: input)? (?:is|are) no longer (?:needed|required|necessary)|"
-            rf"\bno longer (?:\w+ to )?(?:provid|enter|suppl|specif|upload)\w* (?:\w+ )?{spelled}\b"
-            r"(?! (?:as|in)\b)",
-            change,
-        )
-    )
 
 
 def _naming(change: str, names: Collection[str]) -> str:
@@ -97,7 +81,7 @@ def _named_inputs(now: Kinds, named: Kinds, read: Kinds, change: str) -> dict[st
     else:
         gone = [name for name in old if name not in read and not _is_said(name, said)]
     # `topic_1` and `topic_2` stand for `topic`, whatever the words. `topic_2` alone joins it.
-    gone = [*gone, *(name for name in old if {f"{name}_1", f"{name}1", f"{name}s"} & {*new})]
+    gone = [*gone, *(name for name in old if {f"{name}_1", f"{name}1"} & {*new})]
     kept = {name: kind for name, kind in now.items() if name not in gone}
     # An input that is only named again keeps its kind.
     return kept | {

@@ -9,6 +9,7 @@ from app.core.flows.authoring.signature import Signature
 from app.core.flows.authoring.signature_change import read_change
 from app.core.flows.model.references import uses
 from support.fakes import FunctionModel
+from support.running import flow_of, llm
 from support.writers import author, careless, question, small, step, variables, writer
 
 PLAN = Plan(
@@ -59,13 +60,14 @@ async def test_the_variables_and_steps_that_are_named_are_made(model, change, ou
 async def edited(change, seed=0, plan=PLAN):
     flow = (await author(writer()).new("Caption a photo", plan)).review.flow
     review = (await author(small(at_random(seed))).edit(flow, change)).review
-    assert review.faults == ()
+    assert (review.faults, review.unmet) == ((), [])
     return review.flow
 
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
-    ("does", "required"), [("Answer it", []), ("Answer it from the photo", ["photo"])]
+    ("does", "required"),
+    [("Answer it without the photo", []), ("Answer it from the photo", ["photo"])],
 )
 async def test_a_branch_with_its_own_input_is_taken_when_that_is_given(does, required, seed):
     flow = await edited(f"Add a branch. The user gives a riddle (variable riddle). {does}.", seed)
@@ -88,11 +90,63 @@ async def test_one_branch_that_is_chosen_by_meaning_gets_one_class_before_the_wo
 
 
 async def test_a_document_that_both_branches_need_is_read_before_they_part():
-    plan = Plan(inputs={"memo": "document"}, steps=[step("llm", "gist")], outputs={"gist": "text"})
     change = "Add a branch. Users can also enter a query (variable query), to put to the memo."
-    flow = await edited(change, plan=plan)
+    flow = await edited(change, plan=MEMO)
     assert [edge.source for edge in flow.edges if edge.target == "route"] == ["memo_text"]
     assert [one.required for one in flow.node("start").inputs.values()] == [True, False]
+
+
+RIDDLE = "Add a branch. The user gives a riddle (variable riddle). Solve it."
+MEMO = Plan(inputs={"memo": "document"}, steps=[step("llm", "gist")], outputs={"gist": "text"})
+
+
+async def changed(flow, change, **replies):
+    return (await author(small(writer(**replies))).edit(flow, change)).review
+
+
+def branching(instead_of, *cases):
+    common = {"edit": "branch", "instead_of": instead_of, "type": "question-classifier"}
+    steps = [step("llm", "reply")]
+    return {"edits": [common | {"old_case": "Other", "new_case": x, "steps": steps} for x in cases]}
+
+
+async def test_each_document_of_a_branch_is_read_there():
+    change = (
+        "Add a branch. The user uploads a lease file (variable lease) "
+        "and a bill file (variable bill). Compare them with the memo."
+    )
+    flow = (await changed(await edited(RIDDLE, plan=MEMO), change)).flow
+    read = [node.file.variable for node in flow.nodes if node.type == "document-extractor"]
+    assert sorted(read) == ["bill", "lease", "memo", "memo"]
+    newest, _ = flow.node("route").cases
+    assert (newest.join, len(newest.conditions)) == ("and", 3)
+
+
+@pytest.mark.parametrize(
+    ("change", "cases", "after"),
+    [
+        ("Add a branch for complaints and another branch for refunds.", 2, "draft"),
+        ("Add a branch after the draft: show the user a warning for a rude input.", 1, "draft"),
+        ("Add a branch for when the user does not give a source (variable source).", 1, "start"),
+    ],
+)
+async def test_the_branches_and_the_test_that_a_request_states_are_kept(change, cases, after):
+    flow = (await author(writer()).new("Caption a photo", PLAN)).review.flow
+    flow = (await changed(flow, change, edits=branching("caption", *"AB"[:cases]))).flow
+    assert len(flow.node("route").classes) == cases + 1
+    assert [edge.source for edge in flow.edges if edge.target == "route"] == [after]
+
+
+async def test_paths_that_all_run_keep_their_own_end():
+    flow = flow_of(
+        llm("a", "A {{#start.q#}}"),
+        llm("b", "B {{#start.q#}}"),
+        inputs={"q": "string"},
+        outputs={"x": "a.text", "y": "b.text"},
+        edges=["start -> a", "start -> b", "a -> end", "b -> end"],
+    )
+    review = await changed(flow, RIDDLE)
+    assert review.faults == () and review.flow.node("end") == flow.node("end")
 
 
 async def test_an_input_that_is_tested_for_being_empty_may_be_left_out():
@@ -121,15 +175,13 @@ async def test_an_output_of_the_new_branch_alone_is_added_to_its_own_end(gives):
 @pytest.mark.parametrize(
     ("change", "inputs"),
     [
-        ("Users no longer have to enter a tone; it is always dry.", ["photo"]),
-        ("The tone is no longer needed.", ["photo"]),
+        ("The tone is no longer needed in the output.", ["photo", "tone"]),
+        ("Users also upload other photos (variable photos).", ["photo", "tone", "photos"]),
         ("Users give another tone (variables tone_1, tone_2).", ["photo", "tone_1", "tone_2"]),
         ("Users give another tone (variable tone_2).", ["photo", "tone", "tone_2"]),
-        ("We no longer need to check the tone.", ["photo", "tone"]),
-        ("Users no longer provide the tone as a number.", ["photo", "tone"]),
     ],
 )
-async def test_an_input_that_is_no_longer_wanted_is_dropped(change, inputs):
+async def test_words_alone_drop_an_input_only_for_its_numbered_successors(change, inputs):
     now = Signature(PLAN.inputs, PLAN.outputs)
     unchanged = small(writer(inputs=variables(now.inputs, now.outputs)))
     assert list((await read_change(Asker(unchanged), now, change)).inputs) == inputs

@@ -27,6 +27,8 @@ from .variables import output_kind, used
 
 async def _document(context: NodeContext, node: nodes.DocumentExtractor) -> nodes.DocumentExtractor:
     editor = context.editor
+    if node.file and not (context.brief.fault or context.brief.change):
+        return node
     if not context.offered(lambda one: one.file == "document"):
         start = next((one for one in editor.flow.nodes if isinstance(one, nodes.Start)), None)
         if start is None:

@@ -101,16 +101,17 @@ def inputs_sought(scope: Scope, node: nodes.Node) -> dict[str, set[Ref]]:
 
 
 def _for_other_branches(scope: Scope, node_id: str) -> set[Ref]:
-    """The optional inputs that belong to other branches than this node's."""
+    """The optional inputs that only other branches than this node's test or read."""
     starts = (one for one in scope.nodes.values() if isinstance(one, nodes.Start))
     optional = {Ref(s.id, (n,)) for s in starts for n, one in s.inputs.items() if not one.required}
-    top, absent = (node_id, *scope.containers(node_id))[-1], set[Ref]()
+    top, own, others = (node_id, *scope.containers(node_id))[-1], set[Ref](), set[Ref]()
     for fork in scope.forks(top) if optional else ():
-        sought = inputs_sought(scope, scope.nodes[fork])
-        if sought and (every := set[Ref]().union(*sought.values())) <= optional:
-            own = [refs for port, refs in sought.items() if top in downstream(scope, fork, port)]
-            absent |= optional.difference(*own) if own else every
-    return absent
+        if sought := inputs_sought(scope, scope.nodes[fork]):
+            ways = {port: downstream(scope, fork, port) for port in scope.nodes[fork].ports()}
+            for port, way in ways.items():
+                refs = {use.ref for name in way for use in uses(scope.nodes[name])}
+                (own if top in way else others).update(refs, sought.get(port, ()))
+    return (optional & others) - own
 
 
 def is_sure(scope: Scope, source: str, user: str) -> bool:
