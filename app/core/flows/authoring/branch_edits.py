@@ -112,7 +112,7 @@ class AddInputBranch(AddBranch):
         sought = {**self.given, **optional}
         join = "or" if {*self.given.values()} <= {"text", "number"} and not optional else "and"
         tests = [
-            Condition(variable=Ref(start, (n,)), operator=GIVEN.get(INPUTS[kind].type, GIVEN[""]))
+            Condition(variable=Ref(start, (n,)), operator=GIVEN[INPUTS[kind].type == "file"])
             for n, kind in sought.items()
         ]
         node = editor[fork]
@@ -142,7 +142,9 @@ class AddInputBranch(AddBranch):
 
 
 def _start(editor: DraftEditor) -> nodes.Start:
-    return next(one for one in editor.flow.nodes if isinstance(one, nodes.Start))
+    if not editor.start:
+        raise ValueError("this flow has no start form, so a branch can bring no input")
+    return editor.start
 
 
 def past_readers(editor: DraftEditor, name: str) -> str:

@@ -47,6 +47,11 @@ class DraftEditor(FlowEditor):
             self._scope = Scope(self.flow)
         return self._scope
 
+    @property
+    def start(self) -> nodes.Start | None:
+        """None for a flow that only a trigger starts."""
+        return next((one for one in self.flow.nodes if isinstance(one, nodes.Start)), None)
+
     def draft(self) -> Draft:
         return Draft(self.flow, dict(self.briefs), tuple(self.notes), self.exact)
 

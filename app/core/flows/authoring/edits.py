@@ -136,7 +136,7 @@ def apply_edits(editor: DraftEditor, edits: Sequence[Edit], signature: Signature
 
 
 def _set_inputs(editor: DraftEditor, before: Signature, after: Signature) -> None:
-    start = next((one for one in editor.flow.nodes if isinstance(one, nodes.Start)), None)
+    start = editor.start
     if start is None or before.inputs == after.inputs:
         return
     inputs = {

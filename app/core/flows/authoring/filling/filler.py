@@ -30,8 +30,7 @@ async def _document(context: NodeContext, node: nodes.DocumentExtractor) -> node
     if node.file and not (context.brief.fault or context.brief.change):
         return node
     if not context.offered(lambda one: one.file == "document"):
-        start = next((one for one in editor.flow.nodes if isinstance(one, nodes.Start)), None)
-        if start is None:
+        if not (start := editor.start):
             raise Unfillable("no input or earlier step gives a document")
         name = fresh_name("document", set(start.inputs))
         editor.put(start.but(inputs=start.inputs | {name: INPUTS["document"]}))

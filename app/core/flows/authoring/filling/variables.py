@@ -12,8 +12,8 @@ from ..draft_editor import kind_of
 from ..names import slug
 from ..outline import downstream, purpose, short_line, step_names
 
-GIVEN = {"file": "exists", "": "not empty"}
-"""The operator that tests whether an input was given: for one file, and for any other type."""
+GIVEN = {True: "exists", False: "not empty"}
+"""The operator that tests whether an input was given, by whether it is a single file."""
 _WORDS = {"string": "text", "array[string]": "list of texts", "array[number]": "list of numbers"}
 
 
