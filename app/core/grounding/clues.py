@@ -9,7 +9,7 @@ from ..glossary.vocabulary import Entity, Hop, Vocabulary
 from ..questions.tree import Condition
 from .cues import Cue, find_cues
 from .degrees import Degrees
-from .lexicon import Lexicon, Meaning, Term
+from .lexicon import Lexicon, Meaning, Sense, Term
 from .mention import Mention, Owner
 from .names import find_names
 from .quantities import Number, find_dates, find_numbers, place_numbers, place_quotations
@@ -72,15 +72,19 @@ class ClueFinder:
         if asked in unknown and asked not in places_of(x for x in terms if x.strength >= LIKELY):
             kinds = [x for x in owners if isinstance(x, Entity)][:_MOST_KINDS]
             terms += [Term(Span.of(asked, asked + 1), Meaning("noun", x), _ANY_KIND) for x in kinds]
-        values = _values(text, names, numbers, owners)
+        things = _exactly(terms, "noun", "role") - _exactly(terms, "attribute", "said")
+        values = _values(text, names, numbers, owners, things)
         is_head = asked in unknown and asked + 1 not in known.intersection(words)
         return Clues(text, terms, *values, cues, is_unknown, asked if is_head else None)
 
 
 def _values(
-    text: Text, names: list[Mention], numbers: list[Number], owners: list[Owner]
+    text: Text, names: list[Mention], numbers: list[Number], owners: list[Owner], things: set[int]
 ) -> tuple[list[Mention], list[Number]]:
-    """The 12 of `12 High Street` is no quantity, and the Night of `Night Train` no surname."""
+    """The 12 of `12 High Street` is no quantity, and the Night of `Night Train` no surname.
+
+    `things` are the places of nouns. The 3 of `more than 3 pets` counts, and is no value.
+    """
     dates = find_dates(text, owners)
     whole = [x.span.places for x in (*names, *dates) if x.confidence >= SURE]
     numbers = [x for x in numbers if not any(x.span.places < y for y in whole)]
@@ -91,7 +95,9 @@ def _values(
         *names,
         *_alternatives(text, names),
         *dates,
-        *place_numbers(numbers, owners),
+        *place_numbers(
+            [x for x in numbers if x.operator == "=" or x.span.end not in things], owners
+        ),
         *place_quotations(text, owners),
     ], numbers
 
@@ -125,12 +131,16 @@ def places_of(clues: Iterable[_Placed]) -> set[int]:
 def _without_fragments(terms: list[Term], cues: list[Cue]) -> list[Term]:
     """`customers` is not short for `customer ID`, nor `number of` for `phone number`."""
     nouns = places_of(x for x in terms if x.meaning.sense == "noun" and x.strength >= LIKELY)
-    taken = nouns | places_of(cues)
-    return [
-        x
-        for x in terms
-        if x.is_whole or x.meaning.sense != "attribute" or not x.span.places <= taken
-    ]
+    taken, exact = nouns | places_of(cues), _exactly(terms, "noun")
+
+    def is_fragment(x: Term) -> bool:
+        return x.span.places <= (taken if not x.is_whole else exact if x.strength < 1 else set())
+
+    return [x for x in terms if x.meaning.sense != "attribute" or not is_fragment(x)]
+
+
+def _exactly(terms: list[Term], *senses: Sense) -> set[int]:
+    return places_of(x for x in terms if x.meaning.sense in senses and x.strength >= 1)
 
 
 def _bearers_first(names: list[Mention]) -> list[Mention]:

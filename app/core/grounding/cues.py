@@ -16,7 +16,10 @@ Kind = Literal[
 FUNCTIONS: dict[Kind, Function] = {"count": "count", "sum": "sum", "avg": "avg"}
 
 _WORDS: dict[Kind, str] = {
-    "count": "how many|(?:total )?(?:number|count) of|^count|frequently|often|common(?:ly)?",
+    "count": (
+        "how many|(?:total )?(?:number|count) of|^count|count(?= (?:for|at|in) )"
+        "|frequently|often|common(?:ly)?"
+    ),
     "sum": "total(?! number| count)|sum of|how much|combined",
     "avg": "average|mean",
     "highest": "(?<!at )most(?! recent)|highest|largest|greatest|biggest|maximum|max|longest|best",
@@ -31,6 +34,7 @@ _WORDS: dict[Kind, str] = {
     "beyond": (
         "percent(?:age)?s?|proportions?|fraction|ratio|median|differences?|divisible|compare\\w*"
         "|similar|only|except|excluding|neither|unless|why|paths?|second|third"
+        "|(?<=and what are )(?:those|these|they)"
         r"|ago|tomorrow|(?:this|next|past|(?<!the )last) (?:\w+ )?(?:day|week|month|quarter|year)s?"
         rf"|than(?! or | \W?(?:\d|{'|'.join(SPELT)}))"
         "|(?<!on )or(?! more| less| fewer| equal| later| earlier| above| below| higher| lower)"

@@ -10,6 +10,7 @@ from .text import Span, Text
 
 _REACH = 5
 """How many words after a cue its subject may stand."""
+_BESIDE = 3
 
 
 class NoSense(Exception):
@@ -78,7 +79,11 @@ class Layout:
         """The first noun that is asked about. Of `crime locations` or `Ann's phone`, the last."""
         head = None
         for span, place in self.sketch.nouns:
-            if head and self.text.words[head[0].end : span.start] not in ([], ["s"]):
+            # `the products ordered`, but not `the product-related orders`
+            is_verb = (
+                self.text.words[span.start].endswith("ed") and self.text.before(span)[-1:] != "-"
+            )
+            if head and (is_verb or self.text.words[head[0].end : span.start] not in ([], ["s"])):
                 break
             if span.start >= self.text.opening:
                 head = span, place
@@ -114,6 +119,15 @@ class Layout:
 
     def is_identified(self, at: int) -> bool:
         return any(map(_identifies, self.conditions[at]))
+
+    def joins_nouns(self, edge: int) -> bool:
+        """Whether its verb stands between two things, as in `vets involved in a visit`."""
+        _, _, _, said, _, sense = self.sketch.edges[edge]
+        if said is None or sense != "verb":
+            return False
+        before = {x for span, x in self.sketch.nouns if 0 <= said - span.end < _BESIDE}
+        after = {x for span, x in self.sketch.nouns if 0 < span.start - said <= _BESIDE}
+        return bool(before and after - before)
 
     @property
     def turned_round(self) -> int:

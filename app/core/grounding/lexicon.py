@@ -162,6 +162,8 @@ def _match(phrase: _Phrase, place: int, heard: list[dict[str, float]], said: lis
         head = [*content[:1], *(word for word in lead if word in content)][-1]
         has_head = any(form in heard[at] for at in found for form in _stems(head))
         strength *= 0 if phrase.meaning.sense in ("most", "least") else 1.3 if has_head else 0.9
+    if phrase.meaning.sense in ("most", "least") and content[0].endswith("est"):
+        strength *= said[place].endswith("st")  # `long` is not `longest`.
     if phrase.meaning.sense == "verb" and phrase.words[-1] in PREPOSITIONS:
         following = next(iter(said[span.end :]), "")
         strength *= (

@@ -196,7 +196,9 @@ class _Reader:
         if cue.kind == "top":
             start = next((x.span.end for x in self._cues("by") if x.span.start > start), 0)
         functions = [x for x in self._cues(*FUNCTIONS) if 0 <= x.span.start - start < 3]
-        target = layout.after(functions[-1].span.end if functions else start) if start else None
+        target = layout.after(start) if start else None
+        if target and functions and target != layout.after(functions[-1].span.start - 1, 0):
+            target = layout.after(functions[-1].span.end)  # But not in `the highest pet count`.
         if not target:
             return None
         function, use = FUNCTIONS[functions[-1].kind] if functions else None, target.use
@@ -233,12 +235,16 @@ class _Reader:
             return
         if use and use.attribute.is_number and not function:
             function = "sum" if use.attribute.kind == "amount" else "max" if highest else "min"
+        if not (use or target.place.is_edge) and layout.is_identified(target.place.at):
+            raise NoSense  # There is only one of it to count.
         ranked = layout.ranked(target, said.start)
         self._best(ranked, layout.measure(function or "count", target, ranked), highest)
 
     def _total(self) -> q.Question | None:
         layout = self.layout
-        for cue in (x for x in self._cues(*FUNCTIONS) if x.span.start <= layout.first_said):
+        for cue in self._cues(*FUNCTIONS):
+            if cue.span.start > layout.first_said + (self._words(cue) == ["count"]):  # `pet count`
+                break
             target = layout.after(cue.span.end)
             if cue.kind == "count" and layout.is_plural(self.root.at):  # `how many calls lasting`
                 said = self.sketch.nodes[self.root.at].said_at
@@ -305,7 +311,8 @@ class _Reader:
             is_end = len(list(self.sketch.leaving(at))) == 1
             is_described = layout.conditions[at] or at in layout.keeps
             if is_end and not is_described and edge not in layout.measured | layout.absent:
-                cost += _LOOSE_END
+                is_named = any(place == Place(False, at) for _, place in self.sketch.nouns)
+                cost += _LOOSE_END + WORD * (not is_named and layout.joins_nouns(edge))
         return cost
 
     def _words(self, cue: Cue) -> list[str]:

@@ -2,6 +2,7 @@ import pytest
 
 from app.core.agents.techniques.proposing import SURE
 from app.core.glossary.vocabulary import Vocabulary
+from app.core.graphdb.open import open_graph
 from app.core.grounding.grounding import Grounding
 from app.core.grounding.proposals import confidence
 
@@ -40,6 +41,9 @@ def answer(grounding, question, synonyms=False):
         ("what is the biggest pet of the owner with the most pets", [["Biscuit"]]),
         ("how many pets does the owner of the lightest pet have", [[3]]),
         ("List the two lightest pets.", [["Moss"], ["Pepper"]]),
+        ("What is the pet count for Ann Okafor?", [[3]]),
+        ("Which owner has the highest pet count in Leeds?", [["Ann Okafor"]]),
+        ("List the pets treated by Omar Haddad.", [["Pepper"]]),
         ("Who supervises Omar Haddad?", [["Ida Lindqvist"]]),
         ("Who is supervised by Omar Haddad?", [["Zoë Müller"]]),
         ("Which vets does Omar Haddad supervise?", [["Zoë Müller"]]),
@@ -69,12 +73,38 @@ def test_a_plain_question_needs_no_model(grounding):
         "What is the favourite toy of Ziggy?",
         "What percentage of pets are dogs?",
         "Which pets weigh more than Biscuit?",
+        "Who owns the most pets, and what are those pets?",
         "Delete the pet Ziggy",
         "hello",
     ],
 )
 def test_what_the_trees_cannot_say_is_left_to_the_model(grounding, question):
     assert not is_sure(grounding, question), grounding.proposals(question)[0].cypher
+
+
+SHOP = """
+CREATE (a:Customer {customerID: 'AA', name: 'Acme'}), (b:Customer {customerID: 'BB', name: 'Bolt'}),
+  (p:Product {name: 'Tea', level: 5}), (q:Product {name: 'Jam', level: 1}),
+  (r:Product {name: 'Oil', level: 2}),
+  (a)-[:PLACED]->(x:Order {orderID: 1, customerID: 'AA'})-[:ORDERS]->(p), (x)-[:ORDERS]->(q),
+  (b)-[:PLACED]->(:Order {orderID: 2, customerID: 'BB'})-[:ORDERS]->(p),
+  (b)-[:PLACED]->(:Order {orderID: 3, customerID: 'BB'})-[:ORDERS]->(q),
+  (b)-[:PLACED]->(:Order {orderID: 4, customerID: 'BB'})-[:ORDERS]->(r);
+"""
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Which customer has ordered the most products?", [["Bolt"]]),
+        ("Which customers have more than 2 products?", [["Bolt"]]),
+        ("List the products ordered by Acme.", [["Jam"], ["Tea"]]),
+    ],
+)
+def test_a_noun_means_the_things_and_not_a_copy_of_their_key(tmp_path, question, expected):
+    (path := tmp_path / "shop.cypher").write_text(SHOP)
+    with open_graph(path) as graph:
+        assert answer(Grounding(Vocabulary(graph)), question) == expected
 
 
 @pytest.mark.model
