@@ -4,7 +4,7 @@ import random
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from ..common.errors import InputError
@@ -48,6 +48,12 @@ def split_for_feedback(rows: Sequence[Row], seed: int, known: Collection[str]) -
     held = split(new, seed).test if len({wording(x.task) for x in new}) >= _ENOUGH_FEEDBACK else []
     taught = sorted((row for row in said if row not in held), key=lambda row: row.id)
     return Splits([*train, *taught], validation, [*test, *held])
+
+
+def unlike(rows: Iterable[Row], *others: Iterable[Row]) -> list[Row]:
+    """Those that share neither their question nor their query with any of the others."""
+    taken = {x for part in others for row in part for x in (row.task.strip(), row.cypher) if x}
+    return [row for row in rows if taken.isdisjoint((row.task.strip(), row.cypher))]
 
 
 def wording(task: str) -> str:

@@ -26,7 +26,8 @@ class Solved:
         self._source, run = source, source.run
         self._splits = Splits([], [], [])
         if run:
-            self._splits = Splits(run.started.train, run.started.validation, [*run.test.values()])
+            train, test = list(run.train.values()), list(run.test.values())
+            self._splits = Splits(train, run.started.validation, test)
         self._reasons: dict[str, str] = {}
 
     @property

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -342,10 +342,13 @@ class Search:
         _log.info("%d rows, confirmed by the database: %s", len(dataset.data), path)
         return dataset
 
-    async def _draw(self, graph: GraphDb, task: str, size: int, turn: int) -> list[Row]:
+    async def _draw(
+        self, graph: GraphDb, task: str, size: int, turn: int, like: Sequence[str]
+    ) -> list[Row]:
         """More rows, by code. Each turn has other samples."""
         _log.info("drawing %d more rows", size)
         other = replace(self, task=task.strip() or _ANY_TASK, size=size, seed=self.seed + turn)
+        other = replace(other, questions=list(like) or self.questions)
         try:
             return (await other._synthesize(graph, None)).data
         except InputError as error:  # The user's own rows may be about a graph that gives us none.
@@ -359,7 +362,7 @@ class Search:
         assert graph is not None
         made, asked = await self._synthesize(graph, models), self.feedback.unanswered
         if size := min(_ROWS_A_QUESTION * len(asked), self.size // 2):
-            steered = await replace(self, questions=asked)._draw(graph, self.task or "", size, 3)
+            steered = await self._draw(graph, self.task or "", size, 3, asked)
             rows = {row.task: row for row in (*steered, *made.data)}
             made = made.model_copy(update={"data": list(rows.values())})
         return self.feedback.added_to(made)

@@ -9,7 +9,8 @@ from random import Random
 from typing import Generic
 
 from ..common.errors import BudgetExhausted, InfrastructureError, InputError
-from ..dataset.splits import Splits
+from ..dataset.model import Row
+from ..dataset.splits import Splits, unlike
 from ..store.records import (
     Drawn,
     Event,
@@ -28,6 +29,7 @@ from ..store.records import (
     WinnerChosen,
 )
 from .evaluation import RoundScorer
+from .evidence import STUDIED
 from .expansion import ChildProposer, fingerprint
 from .faults import stop_on_common_fault, warn_of_faults
 from .final_test import rows_due
@@ -211,6 +213,8 @@ class _Engine(Generic[C]):
             self._stop_for(cap)
         elif rows_to_try:  # The best has no failure to learn from yet, so run more rows.
             await self._run(rows_to_try)
+        elif drawn := await self._rows_where_it_fails(best):
+            self._record(Drawn(train=drawn))
         else:
             rng = self.selector.rng = Random(f"{options.seed} {count} {history.stalls}")
             chosen = self.selector.select(options.top_k, round_logs(history))
@@ -220,6 +224,18 @@ class _Engine(Generic[C]):
             parent = parent if history.may_win(parent) else history.base
             self._say(f"editing round {parent.number}", round_number=count + 1)
             self._record_step(await self.proposer.expand(parent, rng))
+
+    async def _rows_where_it_fails(self, node: Round) -> list[Row]:
+        """More training rows, once it has run them all and failed too few to learn from."""
+        train = self.history.train
+        scores = (x for x in node.scores.values() if x.row in train and x.score is not None)
+        failed = [train[x.row] for x in scores if (x.score or 0) < 1]
+        if not 0 < len(failed) < STUDIED or not train.keys().isdisjoint(self.race.rows_left(node)):
+            return []
+        return self._fresh(await self.problem.rows_like(failed, len(self.history.rounds)))
+
+    def _fresh(self, drawn: Iterable[Row]) -> list[Row]:
+        return unlike(drawn, self.history.pool.values(), self.history.test.values())
 
     async def _race_round(self) -> None:
         node = self.history.latest
@@ -293,8 +309,8 @@ class _Engine(Generic[C]):
             self._say("scoring the held-out rows")
             await self.scorer.run(finalists, rows)
             self._record_step()
-        elif wants_more and (drawn := await self.problem.more_test_rows()):
-            self._record(Drawn(test=list(drawn)))
+        elif wants_more and (drawn := self._fresh(await self.problem.more_test_rows())):
+            self._record(Drawn(test=drawn))
         else:
             return False
         return True

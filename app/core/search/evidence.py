@@ -11,6 +11,8 @@ from .problem import Context, Outcome
 
 SHOWN = 3
 """How many failures the optimizer reads at once."""
+STUDIED = 8
+"""How many failures are sought for a capable optimizer."""
 
 # Shorter values, and these, turn up in honest instructions all the time.
 _SHORTEST = 3

@@ -119,7 +119,7 @@ class ChildProposer(Generic[C]):
             parent=candidate(parent),
             parent_round=parent.number,
             round_number=len(history.rounds) + 1,
-            rows=history.started.train,
+            rows=list(history.train.values()),
             outcomes=partial(self._outcomes, parent),
             branches=branches,
             tried=[

@@ -251,6 +251,9 @@ class History:
                 self.winner_chosen = True
             case Drawn():
                 self.test |= {row.id: row for row in event.test}
+                self.train |= {row.id: row for row in event.train}
+                self.pool |= self.train
+                self._ratings = None
             case Finished():
                 self.result = event.result
 

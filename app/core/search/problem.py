@@ -149,6 +149,10 @@ class Problem(ABC, Generic[C]):
         """Fresh rows of the test's kind, for when its own leave the answer unclear."""
         return ()
 
+    async def rows_like(self, failed: Sequence[Row], turn: int) -> Sequence[Row]:
+        """Fresh training rows like those that the leader failed. Each turn gives others."""
+        return ()
+
     def examples(self, candidate: C, rows: Sequence[Row]) -> Collection[str]:
         """Ids of those training `rows` that the candidate quotes. It is never scored on them."""
         return ()

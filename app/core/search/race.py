@@ -8,6 +8,7 @@ children also rate it. Only the playoff, among the few rounds that could win, ru
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from random import Random
 
 from .history import History, Round
@@ -55,9 +56,14 @@ class Race:
         self._history = history
         self._racing = racing
         self.batch = history.started.batch
-        self.least = least_rows(len(history.pool), self.batch)
-        self._order = sorted(history.pool)
-        Random(f"{history.started.seed} rows").shuffle(self._order)
+        self._shuffled = sorted({x.id for x in history.started.train + history.started.validation})
+        self.least = least_rows(len(self._shuffled), self.batch)
+        Random(f"{history.started.seed} rows").shuffle(self._shuffled)
+
+    @property
+    def _order(self) -> list[str]:
+        """Rows that were drawn later come last."""
+        return [*self._shuffled, *islice(self._history.pool, len(self._shuffled), None)]
 
     def rows_left(self, node: Round) -> list[str]:
         barred = set(node.edit.barred)

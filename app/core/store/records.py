@@ -145,10 +145,11 @@ class Score(Record):
 
 
 class Drawn(Record):
-    """More rows for the final test."""
+    """More rows: for the final test, or to train on where the leader fails."""
 
     event: Literal["drawn"] = "drawn"
-    test: list[Row]
+    test: list[Row] = []
+    train: list[Row] = []
 
 
 class StepDone(Record):

@@ -149,3 +149,13 @@ async def test_a_capable_optimizer_sees_causes_and_can_add_to_the_glossary(clini
     assert won.glossary.labels["Pet"].called == ("pet", "critter")
     assert "failed because its last call failed:" in text_of(optimizer.requests[0])
     assert "failed because it counted or added up wrongly:" in text_of(optimizer.requests[0])
+
+
+@pytest.mark.parametrize("is_small", [False, True])
+def test_only_a_capable_optimizer_gets_more_rows(clinic, tmp_path, is_small):
+    models = in_every_role(FunctionModel(lambda _: {"cypher": "RETURN -1"}))
+    models.optimizer.small = is_small
+    trellisflow.optimize(clinic, "Ask about pets", size=10, rounds=3, out=tmp_path, models=models)
+    run = read_run(tmp_path)
+    assert (len(run.train) == len(run.started.train)) == is_small
+    assert {x.cypher for x in run.train.values()}.isdisjoint(x.cypher for x in run.test.values())

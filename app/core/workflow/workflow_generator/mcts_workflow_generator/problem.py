@@ -67,8 +67,9 @@ class AgentProblem(Problem[AgentSystem]):
     async def propose(
         self, kind: str, context: Context[AgentSystem]
     ) -> Proposal[AgentSystem] | None:
+        scope = replace(self.scope, training=tuple(context.rows))  # With any that were drawn.
         try:
-            proposal = await self.expander.expand(Expansion(kind, self.scope, context))
+            proposal = await self.expander.expand(Expansion(kind, scope, context))
             if proposal is None:
                 return None
             # No other edit changes these, not even one from a user's own Expander.
@@ -78,7 +79,7 @@ class AgentProblem(Problem[AgentSystem]):
             # Score the workflow as its file reads back, since the file is what the user gets.
             child = self.load(self.dump(child))
             require_sound(child, "the edit")
-            refuse_leaks(context.parent.staffed(), child, self.scope)
+            refuse_leaks(context.parent.staffed(), child, scope)
         except ValueError as error:
             raise BadReply(f"the edit was refused: {error}") from error
         return replace(proposal, candidate=child)
@@ -106,6 +107,11 @@ class AgentProblem(Problem[AgentSystem]):
 
     async def more_test_rows(self) -> Sequence[Row]:
         return await self.more.test_rows() if self.more else ()
+
+    async def rows_like(self, failed: Sequence[Row], turn: int) -> Sequence[Row]:
+        """A small optimizer reads too few failures to need them."""
+        more = self.scope.has_capable_optimizer and self.more
+        return await more.rows_like(failed, turn) if more else ()
 
     def examples(self, candidate: AgentSystem, rows: Sequence[Row]) -> Collection[str]:
         quoted = {*examples.always_shown(candidate), *(x.question for x in candidate.confirmed)}

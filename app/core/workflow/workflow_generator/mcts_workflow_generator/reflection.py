@@ -29,14 +29,20 @@ from ....glossary.synonyms import named_parts, with_wording
 from ....graphdb.diagnosis import diagnose
 from ....llm.model import Message
 from ....llm.structured import T, ask_for
-from ....search.evidence import SHOWN, Failures, Lesson, cut, describe_tried, sample_failures
+from ....search.evidence import (
+    SHOWN,
+    STUDIED,
+    Failures,
+    Lesson,
+    cut,
+    describe_tried,
+    sample_failures,
+)
 from ....search.problem import Outcome, Proposal
 from .causes import by_cause
 from .leaks import refuse_leaks
 
 _MOST_LESSONS = 8
-_STUDIED = 8
-"""How many failures are sought for a capable optimizer."""
 
 
 class Suggestion(BaseModel):
@@ -191,7 +197,7 @@ def _recurring(expansion: Expansion, failures: Failures) -> list[str]:
 
 
 async def _failures(expansion: Expansion) -> Failures:
-    return await expansion.failures(_STUDIED if expansion.scope.has_capable_optimizer else SHOWN)
+    return await expansion.failures(STUDIED if expansion.scope.has_capable_optimizer else SHOWN)
 
 
 def _evidence(expansion: Expansion, failures: Failures) -> tuple[Failures, str]:
