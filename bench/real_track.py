@@ -1,7 +1,8 @@
 """The real track: optimize with no labelled row, then score on questions that others wrote.
 
 All is kept in `--out`, so the same command continues an interrupted run. Trellis searches first,
-and the peers then get its template, its rows and as many tokens as it spent.
+and the peers then get its template, its rows and as many tokens as it spent. If `--peer-tokens`
+gives them fewer, compare them with `early`: Trellis's leader when it had spent that many.
 """
 
 import argparse
@@ -56,7 +57,7 @@ TASKS = {
     "world-cup": "Answer questions about the World Cup",
     "gsm8k": "Solve word problems",
 }
-METHODS = ("trellis", "template", "everything", "gepa", "chat2graph", "taught")
+METHODS = ("trellis", "template", "everything", "early", "gepa", "chat2graph", "taught")
 _EVERYTHING = {
     **{"proposals": proposing.SHOWN, "shortcut": proposing.SURE, "synonyms": True},
     **{"from_bank": banking.SHOWN, "grammar": True, "retry_values": True},
@@ -91,8 +92,12 @@ class Track:
         scope = Scope(self.run.started.task, parse_grain(None), Toolbox(self.graph), rows)
         return AgentProblem(scope, LLMExpander(kinds), LLMEvaluator())
 
+    @property
+    def tokens(self) -> int:
+        return int(self.given.peer_tokens or self.run.spend.tokens)
+
     def ledger(self) -> Ledger:
-        return Ledger(RunStore(None), self.models, Budget(tokens=self.run.spend.tokens))
+        return Ledger(RunStore(None), self.models, Budget(tokens=self.tokens))
 
     async def agent(self, method: str) -> AgentSystem:
         match method:
@@ -100,6 +105,9 @@ class Track:
                 return read_system(self.given.out / "run")
             case "everything":
                 return self.everything()
+            case "early":
+                leaders = [n for n, spend in self.run.best_changes if spend.tokens <= self.tokens]
+                return read_system(self.given.out / "run" / f"round{[1, *leaders][-1]}")
             case "taught":
                 return await self.taught()
             case "gepa":
@@ -137,7 +145,7 @@ class Track:
     async def chat2graph(self) -> AgentSystem:
         """It runs every child on every row, so it gets as many rows as leave it four rounds."""
         problem, ledger, (train, _, test) = self.problem("rewrite"), self.ledger(), self.splits
-        count = self.run.spend.tokens // (5 * problem.estimate(self.template, train[0]))
+        count = self.tokens // (5 * problem.estimate(self.template, train[0]))
         splits = Splits(
             Random(self.given.seed).sample(train, min(len(train), max(4, count))), [], test
         )
@@ -247,6 +255,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     parser.add_argument("--out", type=Path, help="by default, workflow_space/real-SUBJECT")
     parser.add_argument("--minutes", type=float, default=25, help="for Trellis's search")
+    parser.add_argument("--peer-tokens", type=int, help="by default, what Trellis spent")
     parser.add_argument("--questions", type=int, default=100)
     parser.add_argument("--skip", type=int, default=0, help="pass over questions that were seen")
     parser.add_argument("--development", action="store_true", help="leave the test questions alone")
