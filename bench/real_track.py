@@ -60,7 +60,7 @@ TASKS = {
 METHODS = ("trellis", "template", "everything", "early", "gepa", "chat2graph", "taught")
 _EVERYTHING = {
     **{"proposals": proposing.SHOWN, "shortcut": proposing.SURE, "synonyms": True},
-    **{"from_bank": banking.SHOWN, "grammar": True, "retry_values": True},
+    **{"from_bank": banking.SHOWN, "retry_values": True},
     **{"retry_empty": True, "retry_afresh": True, "votes": 3},
 }
 _CORRECTIONS = 100

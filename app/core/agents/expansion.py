@@ -30,7 +30,6 @@ class Scope:
     """Whether Trellis made the rows, as against the user."""
     has_capable_optimizer: bool = False
     has_strong_model: bool = False
-    takes_grammar: bool = False
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,6 @@ class Request:
     temperature: float = 0.0
     sample: int = 0
     """Tells apart draws of an otherwise equal request: it is the seed, and part of a cache key."""
-    grammar: str = ""
-    """GBNF for the text of the schema's field that its first rule is named after. Only the local
-    model keeps to it."""
 
     @property
     def images(self) -> list[Picture]:

@@ -22,8 +22,8 @@ from .options import ROLES, Budget
 def _fields(value: object) -> object:
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
-    # A request without these must keep the key that stored caches know it by.
-    return {name: x for name, x in vars(value).items() if x or name not in ("images", "grammar")}
+    # A request without images must keep the key that stored caches know it by.
+    return {name: x for name, x in vars(value).items() if x or name != "images"}
 
 
 _encode = json.JSONEncoder(default=_fields).encode

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -18,7 +17,6 @@ import pytest
 from pydantic import BaseModel, Field
 
 from app.core.common.errors import InfrastructureError, InputError
-from app.core.cypher.gbnf import reading_grammar
 from app.core.llm.local.chat import ChatFormat
 from app.core.llm.local.model import LocalModel
 from app.core.llm.local.server import Server
@@ -246,11 +244,3 @@ def test_a_signal_in_mid_reply_leaves_no_output_server_or_file(path, tmp_path, h
         time.sleep(0.05)
     assert not is_alive(server)
     assert not any(tmp_path.iterdir())
-
-
-async def test_a_grammar_holds_a_field_to_the_graphs_names(model):
-    grammar = reading_grammar(['Old "Town"'], ["LIES_IN"], ["größe"])
-    schema = {"properties": {"cypher": {"type": "string"}}, "required": ["cypher"]}
-    prompt = 'Repeat this: {"cypher": "MATCH (c:City) RETURN c"}'
-    reply = await model.complete(ask(prompt, schema=schema, grammar=grammar, max_tokens=30))
-    assert re.match(r'{"cypher": ?"MATCH ', reply.text) and ":City" not in reply.text

@@ -143,7 +143,7 @@ def test_each_technique_that_is_on_is_named_and_none_that_is_off(run, to):
     assert by_name["Voting"].endswith("take the commonest result (votes: 3).")
     assert by_name["Proposing"].endswith("(shortcut: 0.5).")
     assert {"Mending", "Trellis's guard"} <= by_name.keys()
-    assert not {"Linking", "Retries", "Grammar", "Banking"} & by_name.keys()
+    assert not {"Linking", "Retries", "Banking"} & by_name.keys()
     assert all(line in written()["README.md"] for line in lost)
 
 

@@ -81,7 +81,6 @@ operators:
       proposals: 2
       shortcut: 0.9
       from_bank: 1
-      grammar: true
       escalate: false
 experts:
   - profile:

@@ -68,15 +68,6 @@ async def test_a_proposal_stands_in_for_a_model_that_ends_with_nothing(clinic):
     assert answer.steps[-1].input == answer.queries[-1]
 
 
-async def test_the_grammar_has_the_graphs_names_and_is_not_for_writes(clinic):
-    model = writing(RIGHT)
-    runtime = Runtime(basic(grammar=True), model, Toolbox(clinic))
-    await runtime.ask(QUESTION)
-    await runtime.ask("Add a pet", may_write=True)
-    assert 'label ::= "Owner" | "Pet" | "Vet"' in model.requests[0].grammar
-    assert not model.requests[1].grammar
-
-
 SOLVED = (
     ("Name the vets.", "MATCH (v:Vet) RETURN v.name"),
     ("Count Eva Novak's animals.", RIGHT.replace("Ann Okafor", "Eva Novak")),

@@ -4,7 +4,6 @@ from .banking import Banking
 from .base import Technique
 from .cascade import Cascade
 from .examples import Examples
-from .grammar import Grammar
 from .linking import Linking
 from .mending import Mending
 from .proposing import Proposing
@@ -26,6 +25,5 @@ TECHNIQUES: list[type[Technique]] = [
     Voting,
     Retries,
     Mending,
-    Grammar,
 ]
 """Hooks run in this order. Of two that wrap the same thing, the earlier is the outer."""

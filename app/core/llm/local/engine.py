@@ -34,7 +34,7 @@ class Engine:
             "seed": zlib.crc32(repr([request.sample, *prompt]).encode()) >> 1,
         }
         if request.schema:
-            options["grammar"] = to_gbnf(request.schema, request.grammar)
+            options["grammar"] = to_gbnf(request.schema)
         done = self._slots.complete(prompt, options, check)
         usage = Usage(len(prompt), done["tokens_predicted"], cached=len(prompt) - done["read"])
         return Reply(visible(done["content"]), usage, truncated=done["stop_type"] == "limit")

@@ -27,16 +27,14 @@ _MOST_REPEATS = 1000
 Schema = dict[str, Any]
 
 
-def to_gbnf(schema: Schema, of_field: str = "") -> str:
-    """`of_field` is GBNF for the text of the field that its first rule is named after."""
-    rules = _Rules(schema, of_field.partition(" ")[0])
+def to_gbnf(schema: Schema) -> str:
+    rules = _Rules(schema)
     bodies = {"root": rules.name(schema), **rules.bodies}
-    return "".join(f"{name} ::= {body}\n" for name, body in bodies.items()) + of_field
+    return "".join(f"{name} ::= {body}\n" for name, body in bodies.items())
 
 
 class _Rules:
-    def __init__(self, root: Schema, field: str) -> None:
-        self._field = field
+    def __init__(self, root: Schema) -> None:
         self.bodies = dict(_BASE)
         self._root = root
         self._names: dict[str, str] = {}
@@ -78,10 +76,7 @@ class _Rules:
                 return ""
             return _listed(f'(string ":" " "? {self.name(values)})', 0, None)
         members = [
-            (
-                f'{_literal(key)} ":" " "? {self._value(key, value)}',
-                key in schema.get("required", ()),
-            )
+            (f'{_literal(key)} ":" " "? {self.name(value)}', key in schema.get("required", ()))
             for key, value in properties.items()
         ]
         later = [f"({_COMMA} {member})" + ("" if needed else "?") for member, needed in members]
@@ -92,9 +87,6 @@ class _Rules:
             if needed:
                 return f"({' | '.join(openings)})"
         return f"({' | '.join(openings)})?"
-
-    def _value(self, key: str, schema: Schema) -> str:
-        return rf'"\"" {key} "\""' if key and key == self._field else self.name(schema)
 
     def _items(self, schema: Schema) -> str:
         if "prefixItems" in schema:

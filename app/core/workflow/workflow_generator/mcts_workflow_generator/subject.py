@@ -97,7 +97,6 @@ class AgentSubject(Subject[AgentSystem]):
             made_rows=self.made_rows,
             has_capable_optimizer=bool(models and not models.optimizer.small),
             has_strong_model=bool(models and models.strong),
-            takes_grammar=bool(models and models.executor.local),
         )
         task = dataset.task_desc.strip() if self.adds_task else ""
         glossary = toolbox.glossary_for(self.template) or self.template.glossary
