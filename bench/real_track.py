@@ -231,6 +231,7 @@ async def _main(given: argparse.Namespace) -> dict[str, Any]:
             TASKS[given.subject],
             dataset=own,
             budget=Budget(minutes=given.minutes),
+            rounds=given.rounds,
             out=folder,
             resume=holds_run(folder),
             seed=given.seed,
@@ -255,6 +256,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, default=Path(__file__).parents[2] / "shared" / "data")
     parser.add_argument("--out", type=Path, help="by default, workflow_space/real-SUBJECT")
     parser.add_argument("--minutes", type=float, default=25, help="for Trellis's search")
+    parser.add_argument("--rounds", type=int, help="the most rounds of that search")
     parser.add_argument("--peer-tokens", type=int, help="by default, what Trellis spent")
     parser.add_argument("--questions", type=int, default=100)
     parser.add_argument("--skip", type=int, default=0, help="pass over questions that were seen")
