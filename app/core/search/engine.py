@@ -226,11 +226,12 @@ class _Engine(Generic[C]):
             self._record_step(await self.proposer.expand(parent, rng))
 
     async def _rows_where_it_fails(self, node: Round) -> list[Row]:
-        """More training rows, once it has run them all and failed too few to learn from."""
+        """More training rows, once it has run them all and failures are too rare to learn from."""
         train = self.history.train
         scores = (x for x in node.scores.values() if x.row in train and x.score is not None)
         failed = [train[x.row] for x in scores if (x.score or 0) < 1]
-        if not 0 < len(failed) < STUDIED or not train.keys().isdisjoint(self.race.rows_left(node)):
+        is_rare = 0 < len(failed) < min(STUDIED, len(train) / 2)
+        if not is_rare or not train.keys().isdisjoint(self.race.rows_left(node)):
             return []
         return self._fresh(await self.problem.rows_like(failed, len(self.history.rounds)))
 

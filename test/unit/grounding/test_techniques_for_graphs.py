@@ -144,9 +144,14 @@ async def test_a_capable_optimizer_sees_causes_and_can_add_to_the_glossary(clini
 
 @pytest.mark.parametrize("is_small", [False, True])
 def test_only_a_capable_optimizer_gets_more_rows(clinic, tmp_path, is_small):
-    models = in_every_role(FunctionModel(lambda _: {"cypher": "RETURN -1"}))
+    models = in_every_role(writing(NONE))
     models.optimizer.small = is_small
-    trellisflow.optimize(clinic, "Ask about pets", size=10, rounds=3, out=tmp_path, models=models)
+
+    def all_but_one(row, answer):
+        return float(row.task != read_run(tmp_path).started.train[0].task)
+
+    given = {"size": 10, "rounds": 2, "out": tmp_path, "models": models, "scorer": all_but_one}
+    trellisflow.optimize(clinic, "Ask about pets", **given)
     run = read_run(tmp_path)
     assert (len(run.train) == len(run.started.train)) == is_small
     assert {x.cypher for x in run.train.values()}.isdisjoint(x.cypher for x in run.test.values())
